@@ -1,0 +1,91 @@
+"""Reading files that may be compressed, and writing files all or nothing."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import secrets
+import shutil
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, TypeAlias
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+PEEK_BYTES = 1 << 16
+_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\x00": lzma.open,
+}
+
+
+def name_of(source: FilePath | BinaryIO) -> str:
+    """What messages call the source."""
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source)
+    return str(getattr(source, "name", "") or "the input")
+
+
+@contextmanager
+def open_unpacked(source: FilePath | BinaryIO) -> Iterator[io.BufferedReader]:
+    """The source's bytes, unpacked if need be. A caller's file object is left open."""
+    if isinstance(source, io.TextIOBase):
+        raise TypeError("The file is open in text mode. Open it with 'rb', or pass its path.")
+    name = name_of(source)
+    with ExitStack() as stack:
+
+        def peekable(stream: Any) -> io.BufferedReader:
+            reader = io.BufferedReader(stream, PEEK_BYTES)
+            stack.callback(reader.detach)
+            return reader
+
+        if isinstance(source, str | os.PathLike):
+            source = stack.enter_context(Path(source).open("rb"))
+        stream = peekable(source)
+        head = stream.peek()
+        unpack = next((f for magic, f in _DECOMPRESSORS.items() if head.startswith(magic)), None)
+        if unpack is None:
+            yield stream
+            return
+        try:
+            yield peekable(stack.enter_context(unpack(stream)))
+        except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+            raise ValueError(f"{name} cannot be unpacked ({error}). Copy it again.") from error
+
+
+def check_destination(path: Path, inputs: list[Path]) -> None:
+    """Refuse, before any work, an output that cannot be written or would replace an input."""
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder. Name a file to write.")
+    if not path.parent.is_dir():
+        raise ValueError(f"{path} cannot be written: its folder does not exist. Create it first.")
+    if path.is_file() and any(map(path.samefile, inputs)):
+        raise ValueError(f"{path} is also an input. Name another file to write.")
+
+
+@contextmanager
+def write_atomically(path: FilePath) -> Iterator[BinaryIO]:
+    """A stream whose contents replace the file only if the block ends without an error."""
+    path = Path(path)
+    if path.exists() and not path.is_file():  # a pipe or device must not be replaced
+        with path.open("wb") as stream:
+            yield stream
+        return
+    target = path.resolve()
+    draft = target.with_name(f".maxmargin-{secrets.token_hex(8)}")
+    try:
+        with draft.open("xb") as stream:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    except OSError as error:  # name the user's file, not the draft
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+    finally:
+        draft.unlink(missing_ok=True)

@@ -2,6 +2,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 from decimal import Decimal
 
 import numpy as np
@@ -180,19 +181,24 @@ def test_well_formed_files_read_as_in_scikit_learn(rows, zero_based, block_bytes
     assert_same_data(ours, load_svmlight_file(io.BytesIO(text), zero_based=zero_based))
 
 
+def outcome(reader, text):
+    try:
+        return reader(io.BytesIO(text), zero_based=True)
+    except (ValueError, OverflowError) as error:
+        return str(error)
+
+
 @settings(max_examples=500)
 @given(st.lists(st.sampled_from([*"0123456789+-.e:# \t\n", "1 ", " 2:", " qid:"]), max_size=12))
 def test_noise_is_refused_or_read_as_in_scikit_learn(pieces):
     text = b"1 1:1" + "".join(pieces).encode()
-    try:
-        ours = read(text, zero_based=True)
-    except ValueError as error:
-        assert ", line " in str(error)  # noqa: PT017
-        return
-    try:
-        theirs = load_svmlight_file(io.BytesIO(text), zero_based=True)
-    except ValueError as error:
-        assert "sorted" in str(error)  # noqa: PT017
+    ours, theirs = (outcome(reader, text) for reader in (load_svmlight, load_svmlight_file))
+    if isinstance(ours, str):
+        assert ", line " in ours
+        # scikit-learn also takes infinity, signed indices and any text as a qid.
+        assert isinstance(theirs, str) or re.search(r"overflows|: '([-+]\d+|qid):", ours)
+    elif isinstance(theirs, str):
+        assert "sorted" in theirs
     else:
         assert_same_data(ours, theirs)
 

@@ -44,7 +44,6 @@ SPELLINGS = {
     "CR": CLEAN.replace("\n", "\r"),
     "BOM": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
-    "cp1252": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode()),
 }
 
@@ -66,6 +65,12 @@ def test_a_title_is_skipped_with_a_warning(title, table, read):
     with pytest.warns(UserWarning, match="of title above line"):
         X, _, _ = read(title + table)
     assert_array_equal(np.asarray(X), X_CLEAN)
+
+
+def test_windows_1252_is_read_with_a_warning(read):
+    with pytest.warns(UserWarning, match="read as Windows-1252"):
+        X, _, _ = read(CLEAN.encode("cp1252"))
+    assert X.columns == ["width", "höhe", "depth"]
 
 
 def test_a_typeset_minus_is_a_minus(read):
@@ -121,6 +126,8 @@ def test_a_doubtful_comma_needs_the_option(read):
         (CLEAN + BODY * 20 + "1,2,3,no,9,9,9\n", "line 65 has more cells"),
         (CLEAN + '1,2,3,"no\n' + BODY, "line 5: a quotation mark"),
         ("a;b;kind\n1,5;1.234;no\n", "line 2, column 'b': '1.234' has a point among"),
+        (CLEAN + '1,"1,234.5",3,no\n', "line 5, column 'höhe': '1,234.5' has thousands marks"),
+        ("a;b;kind\n1,5;1.234,5;no\n", "line 2, column 'b': '1.234,5' has thousands marks"),
         ("a,a,kind\n1,2,no\n", "2 columns named 'a'"),
         ("", "holds no rows"),
         ("a,b,kind\n", "a header and no rows"),

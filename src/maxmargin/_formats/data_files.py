@@ -1,6 +1,7 @@
 """Features and labels from a file of either kind, to train a model or to line up with one."""
 
 import re
+import warnings
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -11,7 +12,7 @@ from maxmargin._formats.layouts import Layout, SvmlightLayout, TableLayout
 from maxmargin._formats.svmlight import looks_like_svmlight, read_svmlight
 from maxmargin._formats.table_values import read_labels, read_numbers
 from maxmargin._formats.text_table import TextTable, read_text_table
-from maxmargin._formats.wording import counted, listed, quoted
+from maxmargin._formats.wording import as_seen, counted, listed, quoted
 from maxmargin._types import Array, ArrayLike, Indices
 
 _LONE_LABELS = re.compile(rb"([-+.\d]*+ *+[\r\n])*+[-+.\d]* *")
@@ -78,8 +79,14 @@ def _read_for_model(
         if looks_like_svmlight(head) or lone_labels:
             if names or isinstance(layout, TableLayout):
                 raise ValueError(f"{name} is an svmlight file. This model needs a table.")
-            zero_based = layout.zero_based if layout else None
-            X, y, _ = read_svmlight(stream, name, model.n_features_in_, zero_based)
+            known_base = layout.zero_based if layout else None
+            X, y, zero_based = read_svmlight(stream, name, model.n_features_in_, known_base)
+            if zero_based and known_base is None:
+                warnings.warn(
+                    f"{name} holds index 0, so it was read as counting from 0. This model does not "
+                    "record an index base: a file that lacks index 0 will be read from 1.",
+                    stacklevel=2,
+                )
             return X, y.tolist()
         table = read_text_table(stream, name, options.header)
 
@@ -99,8 +106,8 @@ def _read_for_model(
 
 
 def _find_column(table: TextTable, wanted: str) -> str:
-    if wanted in table.cells.columns:
-        return wanted
+    if as_seen(wanted) in table.cells.columns:
+        return as_seen(wanted)
     if wanted.isdecimal() and int(wanted) in table.positions:
         return table.positions[int(wanted)]
     raise ValueError(
@@ -113,16 +120,16 @@ def _match_by_name(
     table: TextTable, names: list[str], layout: TableLayout | None
 ) -> tuple[list[str], str | None]:
     """The feature columns in the model's order, and the target if the table has it."""
-    present = set(table.cells.columns)
-    if missing := [name for name in names if name not in present]:
+    features, present = [as_seen(name) for name in names], set(table.cells.columns)
+    if missing := [name for name in features if name not in present]:
         raise ValueError(
             f"{table.source} lacks {counted(len(missing), 'column')} that the model needs: "
             f"{listed(missing)}. Add or rename columns to match."
         )
-    others = present.difference(names)
+    others = present.difference(features)
     if layout:
-        return names, layout.target if layout.target in others else None
-    return names, others.pop() if len(others) == 1 else None
+        return features, layout.target if layout.target in others else None
+    return features, others.pop() if len(others) == 1 else None
 
 
 def _match_by_position(
@@ -135,5 +142,7 @@ def _match_by_position(
             f"{table.source} has {counted(len(columns), 'column')}. The model needs its "
             f"{counted(n_features, 'feature')} in their order, with or without the target."
         )
-    has_target = len(columns) > n_features
-    return columns, columns.pop(layout.target_index if layout else -1) if has_target else None
+    if len(columns) == n_features:
+        return columns, None
+    target = columns[layout.target_index if layout else -1]
+    return [column for column in columns if column != target], target

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from maxmargin._formats.wording import listed, quoted
+from maxmargin._formats.wording import as_seen, listed, quoted
 from maxmargin._types import Array, Indices
 
 MAX_CLASSES = 20_000
@@ -59,7 +59,7 @@ def _warn_of_likely_slips(counts: Counter[object], place: str) -> None:
 def match_classes(labels: Sequence[object], classes: Array, place: str) -> Indices:
     """Where each label is in `classes`. 1, +1 and 1.0 are one label, as are True and true."""
     known = {_meaning(label): index for index, label in enumerate(classes)}
-    known |= {label: index for index, label in enumerate(classes) if isinstance(label, str)}
+    known |= {label: index for index, label in enumerate(classes)}  # an exact match comes first
     found = {label: known.get(label, known.get(_meaning(label))) for label in dict.fromkeys(labels)}
     if unknown := [_meaning(label) for label, index in found.items() if index is None]:
         raise ValueError(
@@ -69,28 +69,8 @@ def match_classes(labels: Sequence[object], classes: Array, place: str) -> Indic
     return np.array([found[label] for label in labels], dtype=np.intp)
 
 
-def parse_class_weight(settings: list[str], y: Array) -> str | dict[object, float] | None:
-    """An estimator's `class_weight` from "balanced", or from settings such as "spam=5"."""
-    if not settings:
-        return None
-    if settings == ["balanced"]:
-        return "balanced"
-    weights = {}
-    for setting in settings:
-        try:
-            label, weight = setting.rsplit("=", 1)
-            weights[label] = float(weight)
-        except ValueError:
-            raise ValueError(
-                f"--class-weight {quoted(setting)}: give LABEL=WEIGHT, or 'balanced' alone."
-            ) from None
-    classes = np.unique(y)
-    labels = classes[match_classes(list(weights), classes, "--class-weight")].tolist()
-    return dict(zip(labels, weights.values(), strict=True))
-
-
 def _meaning(label: object) -> object:
-    text = str(label)
+    text = as_seen(str(label))
     try:
         number = float(text)
     except ValueError:

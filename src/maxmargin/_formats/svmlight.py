@@ -19,7 +19,10 @@ MAX_INDEX = 1 << 27
 MAX_LINE_BYTES = 1 << 28
 _BLOCK_BYTES = 1 << 20
 
-_ROW_START = re.compile(rb"^\W*[\w.+]+(,\d+)*[ \t]+(qid|\d+):[-+.\w]+(\s|#|$)", re.MULTILINE)
+# A label and one feature. Wrong labels match too, so that the scanner can say what is wrong.
+_ROW_START = re.compile(
+    rb"^[^\w\n#]*+[\w.+]++(,\d+)*[ \t]+(qid|\d+):[-+.\w]+(\s|#|$)", re.MULTILINE
+)
 
 
 class Block(NamedTuple):

@@ -1,5 +1,6 @@
 """Numbers and class labels from a table of text."""
 
+import re
 from typing import NoReturn
 
 import numpy as np
@@ -11,6 +12,7 @@ from maxmargin._types import Array, Floats
 
 _COMMA_DECIMAL = r"^[-+\u2212]?\d*,\d+([eE][-+]?\d+)?$"
 _COMMA_THOUSANDS = r"^[-+\u2212]?[1-9]\d{0,2},\d{3}$"
+_GROUPED_DIGITS = re.compile(r"[-+\u2212]?[1-9]\d{0,2}([,.'\s])\d{3}(\1\d{3})*([.,]\d+)?")
 
 
 def read_numbers(table: TextTable, columns: list[str], decimal_comma: bool) -> Floats:
@@ -41,13 +43,15 @@ def _refuse_cell(table: TextTable, row: int, column: str, decimal_comma: bool) -
     cell = table.cells[row, column]
     if cell is None or cell.casefold() in MISSING_MARKS:
         problem = "the value is missing. Fill it in, or remove the row."
-    elif decimal_comma and "." in cell:
+    elif decimal_comma and "." in cell and "," not in cell:
         problem = f"{quoted(cell)} has a point among decimal commas. Use one mark throughout."
     elif pl.Series([cell]).str.contains(_COMMA_THOUSANDS).item():
         problem = (
             f"the comma in {quoted(cell)} could mark decimals or thousands. "
             "Pass --decimal-comma, or remove the thousands marks."
         )
+    elif _GROUPED_DIGITS.fullmatch(cell):
+        problem = f"{quoted(cell)} has thousands marks. Save the numbers without them."
     else:
         problem = (
             f"{quoted(cell)} is not a plain, finite number, as every feature must be. Correct it, "

@@ -12,7 +12,7 @@ import charset_normalizer
 import numpy as np
 import polars as pl
 
-from maxmargin._formats.wording import counted, quoted
+from maxmargin._formats.wording import as_seen, counted, quoted
 from maxmargin._types import Indices
 
 MAX_BYTES = 1 << 31
@@ -90,6 +90,12 @@ def _decode(stream: BinaryIO, source: str) -> str:
     match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if match is None:
         raise ValueError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV.")
+    if match.encoding == "cp1252" and not data.isascii():  # a guess: almost any bytes would do
+        warnings.warn(
+            f"{source} was read as Windows-1252. If names or labels look wrong, save it as UTF-8 "
+            'with a byte-order mark (Excel\'s "CSV UTF-8").',
+            stacklevel=3,
+        )
     return str(match).replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -196,7 +202,7 @@ def _name_columns(
     positions = {}
     for position, column in enumerate(cells.get_columns(), start=1):
         if name := names.get(position - 1):
-            positions[position] = name
+            positions[position] = as_seen(name)
         elif position == 1 and not column.has_nulls():  # as pandas and R write their index
             warnings.warn(f"{source}: left out the first column, which has no name.", stacklevel=3)
         elif column.count():

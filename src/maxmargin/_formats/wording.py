@@ -1,6 +1,7 @@
 """How the user's own text appears in messages and output."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 # Control codes, line separators, overrides of writing direction, and undecodable bytes.
@@ -10,6 +11,11 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 def printable(text: str) -> str:
     """The text with anything that a terminal would obey spelled out as an escape."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def as_seen(text: str) -> str:
+    """The text without what a reader cannot see: its padding, and how accents are encoded."""
+    return unicodedata.normalize("NFC", text.strip())
 
 
 def quoted(value: object, longest: int = 60) -> str:

@@ -1,0 +1,134 @@
+"""The model file: a zip archive of `model.json` and NumPy arrays, with no pickle."""
+
+import json
+import zipfile
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from maxmargin._formats.files import FilePath, name_of, write_atomically
+from maxmargin._formats.layouts import Layout, TableLayout
+from maxmargin._formats.model_state import fitted_state, restore
+from maxmargin._formats.model_values import decode, encode
+from maxmargin._types import Array
+
+VERSION = 1  # raise it with anything that an older reader would not know, or would call damage
+MAX_BYTES = 1 << 34
+MAX_HEADER_BYTES = 1 << 28
+_HEADER = "model.json"
+
+
+class _Refusal(Exception):
+    """The file may be sound, but it is not one to open."""
+
+
+def save(model: Any, path: FilePath, include_rows: bool = False) -> None:
+    """Write a fitted estimator to one file. A failed write leaves any old file whole.
+
+    Parameters
+    ----------
+    model : fitted maxmargin estimator
+    path : str or path
+    include_rows : bool, default=False
+        Whether to store `support_vectors_`, which are rows of the training data.
+    """
+    write_model(path, model, layout=None, include_rows=include_rows)
+
+
+def load(path: FilePath) -> Any:
+    """Read the estimator in a file from `save` or `maxmargin fit`. No code in the file is run.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, oversized, not a model, or from a newer maxmargin.
+    """
+    return read_model(path)[0]
+
+
+def write_model(path: FilePath, model: Any, layout: Layout | None, include_rows: bool) -> None:
+    arrays: dict[str, Array] = {}
+    state = fitted_state(model, include_rows)
+    header = {
+        "format": "maxmargin",
+        "version": VERSION,
+        "estimator": type(model).__name__,
+        "params": {name: encode(v, arrays) for name, v in model.get_params(deep=False).items()},
+        "state": {name: encode(value, arrays) for name, value in state.items()},
+        "layout": encode(layout, arrays),
+    }
+    # A bare ZipInfo has a fixed date, so that equal models give equal files.
+    with write_atomically(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, allow_nan=False))
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+        if excess := _excess(archive):
+            raise ValueError(f"{name_of(path)} would pass {excess}. Save fewer rows or features.")
+
+
+def read_model(path: FilePath) -> tuple[Any, Layout | None]:
+    with Path(path).open("rb") as stream:
+        try:
+            return _read_archive(stream)
+        except _Refusal as refusal:
+            raise ValueError(f"{name_of(path)} {refusal}") from None
+        except Exception as error:  # zipfile, json and NumPy report damage by many types
+            raise ValueError(
+                f"{name_of(path)} is damaged ({error}). Copy it again, or fit a new model."
+            ) from error
+
+
+def _read_archive(stream: BinaryIO) -> tuple[Any, Layout | None]:
+    not_a_model = _Refusal("is not a maxmargin model. Make one with `maxmargin fit -o` or save().")
+    if stream.read(2) != b"PK":
+        raise not_a_model
+    with zipfile.ZipFile(stream) as archive:
+        if _HEADER not in archive.namelist():
+            raise not_a_model
+        if excess := _excess(archive):
+            raise _Refusal(f"passes {excess}, so maxmargin did not write it.")
+        if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+            raise ValueError("its contents have been repacked")  # and could unpack without bound
+        header = json.loads(archive.read(_HEADER))
+        if header.get("format") != "maxmargin":
+            raise not_a_model
+        if header["version"] > VERSION:
+            raise _Refusal(
+                f"has format version {header['version']}, newer than the {VERSION} that this "
+                "maxmargin reads. Upgrade maxmargin."
+            )
+        arrays = {
+            name: _read_array(archive, name) for name in archive.namelist() if name != _HEADER
+        }
+
+    model = restore(
+        header["estimator"],
+        params={name: decode(value, arrays) for name, value in header["params"].items()},
+        state={name: decode(value, arrays) for name, value in header["state"].items()},
+    )
+    layout = decode(header["layout"], arrays)
+    if not isinstance(layout, Layout | None) or (
+        isinstance(layout, TableLayout)
+        and layout.target_index not in range(model.n_features_in_ + 1)
+    ):
+        raise ValueError("the layout does not fit the model")
+    return model, layout
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
+    with archive.open(name) as member:
+        array = np.lib.format.read_array(member, allow_pickle=False)
+        if member.read(1):  # the checksum is tested only on reaching the end
+            raise ValueError(f"{name} is longer than it says")
+    return array
+
+
+def _excess(archive: zipfile.ZipFile) -> str | None:
+    """The size limit that the archive passes, if any."""
+    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+        return f"the limit of {MAX_BYTES >> 30} GiB for a model"
+    if archive.getinfo(_HEADER).file_size > MAX_HEADER_BYTES:
+        return f"the limit of {MAX_HEADER_BYTES >> 20} MiB for a model's names and settings"
+    return None

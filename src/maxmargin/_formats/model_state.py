@@ -1,0 +1,79 @@
+"""Which estimators a model file can hold, and what their fitted state must look like."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
+
+from maxmargin._estimators import LinearSVM, LogisticRegression
+from maxmargin._solvers import Certificate
+
+# Whether a value suits the model. A check may rely on the attributes listed before its own.
+_Check = Callable[[Any, Any], bool]
+
+
+def _is_array(value: Any, kinds: str, *shape: int) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind in kinds and value.shape == shape
+
+
+def _is_finite(value: Any, *shape: int) -> bool:
+    return _is_array(value, "f", *shape) and bool(np.isfinite(value).all())
+
+
+def _n_scores(model: Any) -> int:
+    return 1 if len(model.classes_) == 2 else len(model.classes_)
+
+
+def _are_support_rows(rows: Any, model: Any) -> bool:
+    is_matrix = isinstance(rows, np.ndarray) or sparse.issparse(rows)
+    return rows is None or (is_matrix and rows.shape == (len(model.support_), model.n_features_in_))
+
+
+_LINEAR: dict[str, _Check] = {
+    "classes_": lambda value, _: isinstance(value, np.ndarray) and len(value) == value.size > 1,
+    "n_features_in_": lambda value, _: isinstance(value, int | np.integer),
+    "feature_names_in_": lambda value, model: _is_array(value, "O", model.n_features_in_),
+    "coef_": lambda value, model: _is_finite(value, _n_scores(model), model.n_features_in_),
+    "intercept_": lambda value, model: _is_finite(value, _n_scores(model)),
+    "n_iter_": lambda value, _: isinstance(value, int | np.integer),
+    "certificate_": lambda value, _: isinstance(value, Certificate),
+}
+_SUPPORT: dict[str, _Check] = {
+    "support_": lambda value, _: _is_array(value, "iu", np.size(value)),
+    "dual_coef_": lambda value, model: _is_array(value, "f", _n_scores(model), len(model.support_)),
+    "_support_vectors": _are_support_rows,
+}
+_FITTED = {LinearSVM: _LINEAR | _SUPPORT, LogisticRegression: _LINEAR}
+_OPTIONAL = {"feature_names_in_"}
+_TRAINING_ROWS = {"_support_vectors"}
+
+
+def fitted_state(model: Any, include_rows: bool) -> dict[str, Any]:
+    if type(model) not in _FITTED:
+        known = ", ".join(estimator.__name__ for estimator in _FITTED)
+        raise TypeError(f"A model file holds maxmargin's {known}, not {type(model)}.")
+    check_is_fitted(model)
+    return {
+        name: getattr(model, name) if include_rows or name not in _TRAINING_ROWS else None
+        for name in _FITTED[type(model)]
+        if hasattr(model, name)
+    }
+
+
+def restore(class_name: str, params: dict[str, Any], state: dict[str, Any]) -> Any:
+    """The estimator, if the state is all that its class declares and no more."""
+    estimator = next((known for known in _FITTED if known.__name__ == class_name), None)
+    if estimator is None:
+        raise ValueError(f"unknown estimator, {class_name!r}")
+    checks = _FITTED[estimator]
+    if mismatched := (checks.keys() - _OPTIONAL - state.keys()) | (state.keys() - checks.keys()):
+        raise ValueError(f"missing or unknown attributes, {sorted(mismatched)}")
+    model = estimator(**params)
+    for name, is_valid in checks.items():
+        if name in state:
+            if not is_valid(state[name], model):
+                raise ValueError(f"{name} does not fit the rest of the model")
+            setattr(model, name, state[name])
+    return model

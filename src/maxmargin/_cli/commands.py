@@ -1,0 +1,144 @@
+"""The commands and their options. Each imports what it needs, so that --help is quick."""
+
+import io
+import sys
+from contextlib import nullcontext
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(
+    help="Linear classifiers that return the true optimum and prove it.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+class Loss(StrEnum):
+    hinge = "hinge"
+    squared_hinge = "squared_hinge"
+    logistic = "logistic"
+
+
+Data = Annotated[
+    Path, typer.Argument(metavar="DATA", help="An svmlight file or numeric CSV; may be compressed.")
+]
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `fit -o` or save().")]
+Header = Annotated[
+    bool | None,
+    typer.Option("--header/--no-header", help="Whether a CSV names its columns. [default: detect]"),
+]
+DecimalComma = Annotated[
+    bool, typer.Option("--decimal-comma", help="Read 1,234 in a CSV as 1.234.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for labels that the locale lacks
+    app(prog_name="maxmargin")
+
+
+@app.command()
+def fit(
+    data: Data,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
+    ] = None,
+    target: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN", help="A CSV's classes, by name or position from 1. [default: last]"
+        ),
+    ] = None,
+    loss: Annotated[Loss, typer.Option(help="The two hinges give an SVM.")] = Loss.hinge,
+    C: Annotated[
+        float, typer.Option("-C", help="Weight of the loss; inf asks for a hard margin.")
+    ] = 1.0,
+    tol: Annotated[float, typer.Option(help="The relative duality gap to reach.")] = 1e-6,
+    max_time: Annotated[float | None, typer.Option(help="Stop after this many seconds.")] = None,
+    zero_based: Annotated[
+        bool, typer.Option("--zero-based", help="svmlight indices count from 0, even if none is 0.")
+    ] = False,
+    header: Header = None,
+    decimal_comma: DecimalComma = False,
+    as_json: Json = False,
+) -> None:
+    """Fit a classifier and certify that it is optimal."""
+    from maxmargin._cli import results, terminal
+    from maxmargin._estimators import LinearSVM, LogisticRegression
+    from maxmargin._formats.data_files import TableOptions, read_training_data
+    from maxmargin._formats.files import check_destination
+    from maxmargin._formats.model_file import write_model
+
+    with terminal.plain_messages():
+        if output:
+            check_destination(output, inputs=[data])
+        with terminal.activity("Reading"):
+            options = TableOptions(header, decimal_comma)
+            X, y, layout = read_training_data(data, target, zero_based, options)
+        model = (
+            LogisticRegression()
+            if loss is Loss.logistic
+            else LinearSVM(loss=loss.value, store_support_vectors=False)
+        )
+        model.set_params(C=C, tol=tol, max_time=max_time)
+        with terminal.falling_gap():
+            model.fit(X, y)
+        if output:
+            write_model(output, model, layout, include_rows=False)
+        results.show(results.of_fit(model, loss.value, len(y), layout), as_json)
+
+
+@app.command()
+def predict(
+    model_file: Model,
+    data: Data,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="OUT.csv", help="[default: standard output]"),
+    ] = None,
+    header: Header = None,
+    decimal_comma: DecimalComma = False,
+) -> None:
+    """Write each row's class and score as CSV."""
+    from maxmargin._cli import terminal
+    from maxmargin._formats.data_files import TableOptions, read_features
+    from maxmargin._formats.files import check_destination, write_atomically
+    from maxmargin._formats.model_file import read_model
+    from maxmargin._formats.predictions import write_predictions
+
+    with terminal.plain_messages():
+        if output:
+            check_destination(output, inputs=[model_file, data])
+        with terminal.activity("Reading"):
+            model, layout = read_model(model_file)
+            X = read_features(data, model, layout, TableOptions(header, decimal_comma))
+        with write_atomically(output) if output else nullcontext(sys.stdout.buffer) as stream:
+            write_predictions(model, X, stream)
+
+
+@app.command()
+def evaluate(
+    model_file: Model,
+    data: Data,
+    header: Header = None,
+    decimal_comma: DecimalComma = False,
+    as_json: Json = False,
+) -> None:
+    """Measure a model on labelled rows."""
+    from maxmargin._cli import results, terminal
+    from maxmargin._formats.data_files import TableOptions, read_test_data
+    from maxmargin._formats.model_file import read_model
+
+    with terminal.plain_messages():
+        with terminal.activity("Reading"):
+            model, layout = read_model(model_file)
+            X, truth = read_test_data(data, model, layout, TableOptions(header, decimal_comma))
+        results.show(results.of_evaluation(model, X, truth), as_json)

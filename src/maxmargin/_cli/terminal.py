@@ -1,0 +1,67 @@
+"""Everything that goes to standard error: progress, warnings and refusals."""
+
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+import typer
+from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+from maxmargin._formats.wording import printable
+from maxmargin._solvers import progress
+
+
+@contextmanager
+def plain_messages() -> Iterator[None]:
+    """Show each warning as one line, and bad input as one line and exit status 2."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", UserWarning)
+        warnings.showwarning = lambda message, *_, **__: _say("warning", str(message))
+        try:
+            yield
+        except BrokenPipeError:
+            raise  # Typer ends quietly
+        except OSError as error:
+            _refuse(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        except MemoryError:
+            _refuse("out of memory. Use fewer rows, features or classes.")
+        except ValueError as error:
+            _refuse(str(error))
+
+
+def _say(kind: str, message: str) -> None:
+    print(f"{kind}: {printable(message)}", file=sys.stderr)
+
+
+def _refuse(message: str) -> NoReturn:
+    _say("error", message)
+    raise typer.Exit(2)
+
+
+@contextmanager
+def activity(description: str) -> Iterator[Callable[[str], None]]:
+    """A spinner and a clock, on a terminal only. Yields a function to change the description."""
+    with Progress(
+        SpinnerColumn(),
+        TextColumn("{task.description}", markup=False),  # it may name a class
+        TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+    ) as display:
+        task = display.add_task(description)
+        yield lambda text: display.update(task, description=printable(text))
+
+
+@contextmanager
+def falling_gap() -> Iterator[None]:
+    """Show the progress of the fits made inside the block."""
+    with activity("Fitting") as describe, progress.listening(lambda now: describe(_describe(now))):
+        yield
+
+
+def _describe(now: progress.Progress) -> str:
+    return f"Fitting: {now.name}step {now.step}, objective {now.primal:.8g}, gap {now.gap:.1e}"

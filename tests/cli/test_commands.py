@@ -1,0 +1,232 @@
+import csv
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from maxmargin._cli.commands import app
+from maxmargin._estimators import LinearSVM, LogisticRegression
+from maxmargin._formats import load, save
+
+# The widest margin has w = (-1, 0) and b = 2, with "small" as the positive class.
+BOXES = "width,height,size\n0,0,small\n1,1,small\n1,0,small\n3,0,large\n3,1,large\n5,1,large\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write("boxes.csv", BOXES)
+
+
+def write(name, text):
+    Path(name).write_text(text, encoding="utf-8")
+
+
+def run(command, *more):
+    return CliRunner().invoke(app, [*command.split(), *map(str, more)], catch_exceptions=False)
+
+
+def output(command, *more):
+    result = run(command, *more)
+    assert (result.exit_code, result.stderr) == (0, "")
+    return result.stdout
+
+
+def report(command, *more):
+    return json.loads(output(command, *more, "--json"), parse_constant=pytest.fail)
+
+
+def predictions(command):
+    return pd.read_csv(io.StringIO(output(command)))
+
+
+def refusal(command):
+    result = run(command)
+    assert (result.exit_code, result.stdout) == (2, "")
+    [message] = result.stderr.splitlines()
+    return message
+
+
+def test_fit_reports_the_certificate():
+    assert report("fit boxes.csv -C inf") == {
+        "rows": 6,
+        "features": 2,
+        "target": "size",
+        "classes": ["large", "small"],
+        "loss": "hinge",
+        "C": None,
+        "support_vectors": pytest.approx(3, abs=1),
+        "margin": pytest.approx(2),
+        "objective": pytest.approx(0.5),
+        "gap": pytest.approx(0, abs=1e-6),
+        "status": "optimal",
+    }
+    assert "status           optimal\n" in output("fit boxes.csv")
+
+
+def test_options_reach_a_plain_estimator():
+    output("fit boxes.csv -o m --loss squared_hinge -C 3 --tol 1e-4 --max-time 50")
+    model = load("m")
+    expected = LinearSVM(
+        loss="squared_hinge", C=3, tol=1e-4, max_time=50, store_support_vectors=False
+    )
+    assert model.get_params() == expected.get_params()
+    assert model.feature_names_in_.tolist() == ["width", "height"]
+
+
+def test_an_unfinished_fit_warns_and_keeps_its_result():
+    result = run("fit boxes.csv --loss logistic -C 100 --max-time 1e-9 --json")
+    assert result.exit_code == 0
+    assert json.loads(result.stdout)["status"] == "max_time"
+    assert result.stderr.startswith("warning: ")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "width,height,size\n0,7,small\n5,7,large\n",
+        "id,height,width\nA,7,0\nB,7,5\n",
+        "0,7,small\n5,7,large\n",
+        "0,7\n5,7\n",
+    ],
+)
+def test_predict_lines_columns_up(text):
+    output("fit boxes.csv -C inf -o m")
+    write("new.csv", text)
+    assert predictions("predict m new.csv").to_dict("list") == {
+        "prediction": ["small", "large"],
+        "score": pytest.approx([2, -3], abs=1e-4),
+    }
+
+
+def test_predict_writes_exact_probabilities_to_a_file():
+    write("three.csv", BOXES + "9,9,huge\n")
+    output("fit three.csv --loss logistic -o m")
+    assert output("predict m three.csv -o out.csv") == ""
+    written = pd.read_csv("out.csv")
+    model, X = load("m"), pd.read_csv("three.csv")[["width", "height"]]
+    assert written["prediction"].tolist() == model.predict(X).tolist()
+    assert written["score"].to_numpy() == pytest.approx(model.decision_function(X).max(axis=1))
+    probabilities = written[["probability_huge", "probability_large", "probability_small"]]
+    assert probabilities.to_numpy() == pytest.approx(model.predict_proba(X), rel=1e-14)
+
+
+def test_evaluate_finds_the_target_where_training_had_it():
+    write("train.csv", "0,1\n0,2\n1,4\n1,5\n")
+    output("fit train.csv --target 1 -C inf -o m")
+    write("test.csv", "0,0\n0,1\n0,9\n1,8\n")
+    expected = {"rows": 4, "accuracy": 0.75, "baseline": 0.75, "roc_auc": pytest.approx(2 / 3)}
+    assert report("evaluate m test.csv") == expected
+    write("test.csv", "1,8\n1,9\n")
+    assert report("evaluate m test.csv")["roc_auc"] is None
+
+
+def test_svmlight_files_line_up_with_the_training_file():
+    write("train", "1 0:1 2:1\n-1 1:1\n")
+    output("fit train -o m")
+    model = load("m")
+    for text, row in [("1 1:2\n", [0, 2, 0]), ("1 2:3\n", [0, 0, 3]), ("1\n", [0, 0, 0])]:
+        write("test", text)
+        [score] = model.decision_function([row])
+        assert predictions("predict m test")["score"].tolist() == [pytest.approx(score)]
+    write("test", "1 0:1 9:1\n")
+    result = run("predict m test")
+    assert result.stdout.splitlines()[1].startswith("1,")
+    assert "dropped 1 value " in result.stderr
+
+
+def test_index_0_is_refused_unless_training_counted_from_0():
+    write("train", "1 1:1\n-1 2:1\n")
+    write("test", "1 0:1 1:1\n")
+    output("fit train -o m")
+    assert "test, line 1: index 0" in refusal("evaluate m test")
+    output("fit train -o m --zero-based")
+    assert report("evaluate m test")["accuracy"] == 1
+
+
+@pytest.mark.parametrize("to_features", [np.asarray, pd.DataFrame])
+def test_models_saved_from_python_work_too(to_features):
+    table = pd.read_csv("boxes.csv")
+    table["size"] = table["size"] == "large"
+    table.to_csv("flags.csv", index=False)
+    save(LogisticRegression().fit(to_features(table[["width", "height"]]), table["size"]), "m")
+    assert report("evaluate m flags.csv")["accuracy"] == 1
+
+
+def test_padding_and_the_encoding_of_accents_do_not_matter():
+    table = pd.DataFrame({" ho\u0308he": [0, 1], "width ": [1, 0]})
+    save(LinearSVM().fit(table, [" no", " si\u0301"]), "m")
+    Path("test.csv").write_text("width,höhe,answer\n1,0,no\n0,1,sí\n", encoding="utf-8-sig")
+    assert report("evaluate m test.csv")["accuracy"] == 1
+
+
+def test_a_model_without_an_index_base_says_when_it_guesses_0():
+    save(LinearSVM().fit([[1, 0], [0, 1]], [1, -1]), "m")
+    write("test", "1 1:1\n-1 2:1\n")
+    assert report("evaluate m test")["accuracy"] == 1
+    write("test", "1 0:1\n-1 1:1\n")
+    result = run("evaluate m test --json")
+    assert json.loads(result.stdout)["accuracy"] == 1
+    assert "does not record an index base" in result.stderr
+
+
+def test_labels_stay_text():
+    labels = ["=SUM(A1)", "-1", "-1+2", "@x", "[bold]b", "\x1b[31mred"]
+    write("odd.csv", "x,y\n" + "".join(f"{i},{label}\n" for i, label in enumerate(labels)))
+    summary = output("fit odd.csv --loss logistic -C 1e4 -o m")
+    assert "[bold]b" in summary
+    assert "\\x1b[31mred" in summary
+    written = output("predict m odd.csv")
+    assert "\x1b" not in written
+    assert [row["prediction"] for row in csv.DictReader(io.StringIO(written))] == [
+        *["'=SUM(A1)", "-1", "'-1+2", "'@x", "[bold]b", "\\x1b[31mred"]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "message"),
+    [
+        ("fit absent", "", "absent: No such file"),
+        ("fit data", "1 1:1\n1 oops\n", "data, line 2: 'oops'"),
+        ("fit data --target y", "1 1:1\n", "Leave out --target"),
+        ("fit data -C inf", "0,0,a\n1,1,a\n0,1,b\n1,0,b\n", "separa"),
+        ("fit boxes.csv -C -1", "", "C"),
+        ("fit boxes.csv -o boxes.csv", "", "also an input"),
+        ("fit boxes.csv -o absent/m", "", "folder does not exist"),
+        ("predict boxes.csv m", "", "boxes.csv is not a maxmargin model"),
+        ("predict m data", "width,depth\n1,2\n", "needs: 'height'"),
+        ("predict m data", "1,2,3,9\n", "has 4 columns"),
+        ("predict m data", "1 1:1\n", "needs a table"),
+        ("evaluate m data", "width,height\n1,2\n", "column 'size'"),
+        ("evaluate m data", BOXES + "1,2,tiny\n1,2,huge\n", "never saw: 'tiny', 'huge'"),
+    ],
+)
+def test_bad_input_gets_one_message(command, text, message):
+    output("fit boxes.csv -o m")
+    write("data", text)
+    assert message in refusal(command)
+
+
+def test_ctrl_c_ends_quietly_and_keeps_the_old_model(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    write("m", "old")
+    monkeypatch.setattr(LinearSVM, "fit", interrupt)
+    result = run("fit boxes.csv -o m")
+    assert (result.exit_code, result.output.strip()) == (130, "")
+    assert Path("m").read_text() == "old"
+
+
+@pytest.mark.data
+def test_a9a_reaches_its_known_optimum(data_folder):
+    lines = output("fit -C 1 -o m", data_folder / "libsvm" / "a9a.xz").splitlines()
+    fit = dict(line.split(maxsplit=1) for line in lines)
+    assert float(fit["objective"]) == pytest.approx(11433.387, rel=1e-6)
+    assert fit["status"] == "optimal"
+    test = report("evaluate m", data_folder / "libsvm" / "a9a.t.xz")
+    assert test["accuracy"] == pytest.approx(0.85, abs=0.005)

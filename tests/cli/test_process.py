@@ -1,0 +1,51 @@
+"""What only a real process shows: pipes, terminals and imports."""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+MAXMARGIN = [sys.executable, "-m", "maxmargin"]
+MODEL = Path(__file__).parents[1] / "model_files" / "version_1_svm.model"
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes and terminals")
+
+
+def test_help_loads_no_numerical_library():
+    command = [sys.executable, "-X", "importtime", "-m", "maxmargin", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "evaluate" in result.stdout
+    imported = {line.split()[-1] for line in result.stderr.splitlines()}
+    assert "typer" in imported
+    assert imported.isdisjoint({"numba", "polars"})
+
+
+@posix_only
+def test_data_comes_from_a_pipe_and_a_closed_pipe_is_quiet():
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([*MAXMARGIN, "predict", MODEL, "/dev/stdin"], **pipes) as process:
+        process.stdin.write(b"width,height\n" + b"1,2\n" * 100_000)
+        process.stdin.close()
+        assert process.stdout.readline() == b"prediction,score\n"
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+@posix_only
+def test_a_terminal_sees_progress_apart_from_the_result(tmp_path):
+    (tmp_path / "data").write_text("0,a\n1,b\n2,a\n3,b\n")
+    screen, terminal = os.openpty()
+    command = [*MAXMARGIN, "fit", tmp_path / "data", "--json"]
+    environment = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, env=environment) as fit:
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):  # how Linux ends a terminal's output
+            while chunk := os.read(screen, 4096):
+                shown += chunk
+        os.close(screen)
+        assert fit.stdout.read().startswith(b"{")
+    assert b"Fitting: step" in shown

@@ -1,0 +1,39 @@
+"""The only code that knows how X is stored."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from maxmargin._matrices.base import Matrix
+from maxmargin._matrices.centring import locate, mean_row
+from maxmargin._matrices.dense import Dense
+from maxmargin._matrices.packed import Packed
+from maxmargin._matrices.scores import linear_scores
+from maxmargin._threads import Workers
+
+__all__ = ["Matrix", "Packed", "as_matrix", "linear_scores"]
+
+# Up to this many cells a copy is cheaper than reading in place, and needs no compiled kernel.
+_MAX_COPIED_CELLS = 2**19
+_MAX_DENSIFIED_CELLS = 2**16
+
+
+def as_matrix(X: Any, intercept: bool, workers: Workers) -> Matrix:
+    """Wrap a float array or CSR matrix, centred where an intercept allows. X is never modified."""
+    n, d = X.shape
+    constant = float(intercept)
+    if sp.issparse(X):
+        if n * d > max(_MAX_DENSIFIED_CELLS, min(4 * X.nnz, _MAX_COPIED_CELLS)):
+            from maxmargin._matrices.sparse import Sparse  # imports Numba, which takes a while
+
+            return Sparse.of(X, constant, intercept, workers)
+        X = X.toarray()
+
+    sample = X[:: max(1, n // 256)]
+    if n * d <= _MAX_COPIED_CELLS:
+        return Packed.of(X, mean_row(sample) if intercept else np.zeros(d), constant)
+    if not intercept:
+        return Dense(X, np.zeros(d), constant, workers, far=False)
+    centre, far = locate(sample, beyond=100.0)
+    return Dense(X, centre, constant, workers, far=bool(far.any()))

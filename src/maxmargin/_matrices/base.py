@@ -1,0 +1,65 @@
+"""What a solver may ask of X."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from maxmargin._lazy import lazy
+from maxmargin._types import Array, Floats, Indices
+
+
+class Matrix(ABC):
+    """The design matrix [X - centre, constant], whatever X's storage. Results are float64.
+
+    The last column carries the intercept: it is 1 when there is one and 0 when there is none.
+    Vectors lie along the last axis, so a product takes one vector or a stack of them.
+    """
+
+    n_rows: int
+    n_columns: int  # the constant included
+    n_entries: int  # those stored: the cost of a pass
+    centre: Floats
+    constant: float
+
+    @abstractmethod
+    def matvec(self, theta: Floats) -> Floats:
+        """A theta: each row's score."""
+
+    @abstractmethod
+    def rmatvec(self, values: Floats) -> Floats:
+        """A' values."""
+
+    @abstractmethod
+    def gram(self, weights: Floats) -> Floats:
+        """A' diag(weights) A, for weights >= 0. Rows of weight zero cost nothing."""
+
+    @abstractmethod
+    def gram_diagonal(self, weights: Floats) -> Floats:
+        """The diagonal of `gram(weights)`."""
+
+    @abstractmethod
+    def take(self, rows: Indices, extra: Floats | None = None) -> "Matrix":
+        """A copy of some rows, then `extra`, whose rows are in this matrix's coordinates."""
+
+    @abstractmethod
+    def toarray(self) -> Floats:
+        """All of A, dense. The caller must not write to it."""
+
+    @abstractmethod
+    def uncentred_scores(self, theta: Floats) -> Floats:
+        """[X, constant] theta, rounded as the user's own `X @ w + b` would be."""
+
+    @abstractmethod
+    def kernel_rows(self) -> tuple[Array, ...]:
+        """X - centre as the plain arrays that `row_kernels` reads."""
+
+    @lazy
+    def column_norms(self) -> Floats:
+        return np.sqrt(self.gram_diagonal(np.ones(self.n_rows)))
+
+
+def read_only(array: Array) -> Array:
+    """A read-only view, so that Numba compiles once for writable and read-only input."""
+    view = np.asarray(array).view()
+    view.flags.writeable = False
+    return view

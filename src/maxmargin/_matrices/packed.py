@@ -1,0 +1,63 @@
+"""A small matrix, held as a centred float64 copy on which each operation is one BLAS call."""
+
+import numpy as np
+
+from maxmargin._matrices.base import Matrix, read_only
+from maxmargin._types import Array, Floats, Indices
+
+
+class Packed(Matrix):
+    """`columns` is A', so that weighting the rows runs along contiguous memory."""
+
+    def __init__(
+        self, columns: Floats, centre: Floats, constant: float, source: Array | None = None
+    ) -> None:
+        self.columns, self.centre, self.constant = columns, centre, constant
+        self.n_columns, self.n_rows = columns.shape
+        self.n_entries = columns.size
+        self._source = source
+
+    @classmethod
+    def of(cls, X: Array, centre: Floats, constant: float, extra: Floats | None = None) -> "Packed":
+        n, d = X.shape
+        columns = np.empty((d + 1, n if extra is None else n + len(extra)))
+        np.subtract(X.T, centre[:, None], out=columns[:d, :n])
+        columns[d] = constant
+        if extra is not None:
+            columns[:, n:] = extra.T
+        return cls(columns, centre, constant, X if extra is None else None)
+
+    def matvec(self, theta: Floats) -> Floats:
+        return theta @ self.columns
+
+    def rmatvec(self, values: Floats) -> Floats:
+        return values @ self.columns.T
+
+    def gram(self, weights: Floats) -> Floats:
+        if weights.all():
+            scaled = self.columns * np.sqrt(weights)
+        else:
+            rows = (weights > 0.0).nonzero()[0]
+            scaled = self.columns.take(rows, axis=1)
+            scaled *= np.sqrt(weights[rows])
+        return scaled @ scaled.T
+
+    def gram_diagonal(self, weights: Floats) -> Floats:
+        return weights @ np.square(self.columns).T
+
+    def take(self, rows: Indices, extra: Floats | None = None) -> "Packed":
+        columns = self.columns.take(rows, axis=1)
+        if extra is not None:
+            columns = np.concatenate([columns, extra.T], axis=1)
+        return Packed(columns, self.centre, self.constant)
+
+    def toarray(self) -> Floats:
+        return self.columns.T
+
+    def uncentred_scores(self, theta: Floats) -> Floats:
+        X = self.columns[:-1].T + self.centre if self._source is None else self._source
+        return theta[..., :-1] @ X.T + self.constant * theta[..., -1:]
+
+    def kernel_rows(self) -> tuple[Array, ...]:
+        rows = np.ascontiguousarray(self.columns[:-1].T)
+        return read_only(rows), read_only(np.zeros_like(self.centre))

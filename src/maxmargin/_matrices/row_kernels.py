@@ -1,0 +1,110 @@
+"""One row at a time, for compiled solvers: the same calls on dense and on CSR storage.
+
+`rows` is what `Matrix.kernel_rows` returns: (X, centre) or (data, indices, indptr). The functions
+exist only inside Numba kernels, which pick the implementation by that tuple's length.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
+
+from maxmargin._types import Array, Floats
+
+Rows = tuple[Array, ...]
+
+_CACHE_LINE = 64
+_PREFETCHED_LINES = 16
+
+
+def _by_storage(dense: Callable[..., Any], sparse: Callable[..., Any]) -> Callable[..., Any]:
+    def operation(*arguments: Any) -> Any:
+        raise TypeError("row operations run only inside compiled kernels")
+
+    @overload(operation, strict=False, jit_options={"fastmath": {"reassoc", "contract"}})
+    def _choose(*arguments: Any) -> Callable[..., Any]:
+        return dense if len(arguments[0]) == 2 else sparse
+
+    return operation
+
+
+def _dense_dot(rows: Rows, i: int, w: Floats) -> float:
+    x, centre = rows[0][i], rows[1]
+    total = 0.0
+    for j in range(len(x)):
+        total += (x[j] - centre[j]) * w[j]
+    return total
+
+
+def _sparse_dot(rows: Rows, i: int, w: Floats) -> float:
+    data, indices, indptr = rows
+    total = 0.0
+    for at in range(indptr[i], indptr[i + 1]):
+        total += data[at] * w[indices[at]]
+    return total
+
+
+def _dense_add(rows: Rows, i: int, scale: float, w: Floats) -> None:
+    x, centre = rows[0][i], rows[1]
+    for j in range(len(x)):
+        w[j] += scale * (x[j] - centre[j])
+
+
+def _sparse_add(rows: Rows, i: int, scale: float, w: Floats) -> None:
+    data, indices, indptr = rows
+    for at in range(indptr[i], indptr[i + 1]):
+        w[indices[at]] += scale * data[at]
+
+
+def _dense_square(rows: Rows, i: int) -> float:
+    x, centre = rows[0][i], rows[1]
+    total = 0.0
+    for j in range(len(x)):
+        total += (x[j] - centre[j]) ** 2
+    return total
+
+
+def _sparse_square(rows: Rows, i: int) -> Any:
+    data, _, indptr = rows
+    total = np.float64(0.0)
+    for at in range(indptr[i], indptr[i + 1]):
+        total += np.float64(data[at]) ** 2
+    return total
+
+
+@intrinsic
+def _prefetch(_context: Any, array: Any, position: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(3), word(1)])  # read, keep, data
+
+    return types.void(array, types.int64), emit
+
+
+def _dense_prefetch(rows: Rows, i: int) -> None:
+    X = rows[0]
+    step = _CACHE_LINE // X.itemsize
+    for j in range(0, min(X.shape[1], _PREFETCHED_LINES * step), step):
+        _prefetch(X, i * X.shape[1] + j)
+
+
+def _sparse_prefetch(rows: Rows, i: int) -> None:
+    data, indices, indptr = rows
+    start, step = np.int64(indptr[i]), _CACHE_LINE // 8
+    for at in range(start, min(np.int64(indptr[i + 1]), start + _PREFETCHED_LINES * step), step):
+        _prefetch(data, at)
+        _prefetch(indices, at)
+
+
+row_dot = _by_storage(_dense_dot, _sparse_dot)  # x_i . w
+row_add = _by_storage(_dense_add, _sparse_add)  # w += scale x_i
+row_square = _by_storage(_dense_square, _sparse_square)  # |x_i|^2
+row_prefetch = _by_storage(_dense_prefetch, _sparse_prefetch)  # start loading x_i

@@ -1,0 +1,20 @@
+"""One algorithm a file, the choice among them, and the certificate."""
+
+from maxmargin._solvers.certificate import Certificate, combined
+from maxmargin._solvers.problem import BinaryProblem, MulticlassProblem, ridge_for
+from maxmargin._solvers.run import Settings
+from maxmargin._solvers.separation import NotSeparableError
+from maxmargin._solvers.solution import Solution
+from maxmargin._solvers.solve import solve
+
+__all__ = [
+    "BinaryProblem",
+    "Certificate",
+    "MulticlassProblem",
+    "NotSeparableError",
+    "Settings",
+    "Solution",
+    "combined",
+    "ridge_for",
+    "solve",
+]

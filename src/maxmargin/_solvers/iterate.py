@@ -1,0 +1,103 @@
+"""A solver's candidate: a primal point, a dual point, and the gap between them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from maxmargin._lazy import lazy
+from maxmargin._losses import MarginLoss
+from maxmargin._solvers.problem import Problem
+from maxmargin._types import Floats
+
+# An unpenalised dual point counts as feasible up to this relative violation.
+MAX_RESIDUAL = 1e-9
+
+
+class Bound(NamedTuple):
+    """A feasible dual point and its value."""
+
+    shares: Floats
+    dual: float
+    residual: float
+
+
+class Iterate:
+    """The objectives cost passes over X, so they are computed only when asked for.
+
+    `estimate` is the solver's cheap guess at the gap. It decides when the true gap is worth
+    computing, and nothing else. `sigma` is where an augmented Lagrangian should resume: margins
+    may still be off by about 1 / sigma. A solver must not write to arrays that it has handed over.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        theta: Floats,
+        shares: Floats,
+        estimate: float = 0.0,
+        margins: Floats | None = None,
+        sigma: float = 0.5,
+    ) -> None:
+        self.problem, self.theta, self.shares = problem, theta, shares
+        self.estimate, self.sigma = estimate, sigma
+        if margins is not None:
+            self.margins = margins
+
+    @lazy
+    def margins(self) -> Floats:
+        return self.problem.margins(self.theta)
+
+    @lazy
+    def primal(self) -> float:
+        return stretch(self.problem, self.theta, self.margins, self.shares)[1]
+
+    @lazy
+    def bound(self) -> Bound:
+        return lower_bound(self.problem, self.shares)
+
+    @lazy
+    def dual(self) -> float:
+        return self.bound.dual
+
+    @property
+    def gap(self) -> float:
+        return relative_gap(self.primal, self.dual)
+
+
+def origin(problem: Problem) -> Iterate:
+    theta, margins = problem.zeros()
+    return Iterate(problem, theta, np.zeros_like(margins), np.inf, margins)
+
+
+def lower_bound(problem: Problem, shares: Floats) -> Bound:
+    """From the balanced shares, or from alpha = 0, which is always feasible."""
+    shares = problem.balanced(shares)
+    pull = problem.pull(shares)
+    dual = problem.dual(shares, pull)
+    residual = 0.0 if problem.penalised else problem.residual(shares, pull)
+    return Bound(shares, dual if dual > 0.0 and residual <= MAX_RESIDUAL else 0.0, residual)
+
+
+def relative_gap(primal: float, dual: float) -> float:
+    if not np.isfinite(primal):
+        return np.inf
+    return (primal - dual) / primal if primal else 0.0
+
+
+def stretch(
+    problem: Problem, theta: Floats, margins: Floats, shares: Floats
+) -> tuple[float, float]:
+    """The better of theta and theta stretched past the margin: the factor, and its primal.
+
+    A row that belongs on the margin but falls short by e costs c e, which at a huge C outweighs
+    everything else. Stretching by 1 + e removes that cost and adds only 2 e of the objective.
+    """
+    primal = problem.primal(theta, margins)
+    if isinstance(problem.loss, MarginLoss):
+        least = np.where(shares < problem.loss.max_share, margins, 1.0).min()
+        if 0.0 < least < 1.0:
+            factor = np.nextafter(1.0 / least, np.inf)
+            stretched = problem.primal(factor * theta, factor * margins)
+            if stretched < primal:
+                return float(factor), stretched
+    return 1.0, primal

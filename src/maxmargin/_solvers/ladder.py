@@ -1,0 +1,58 @@
+"""The hard margin, and a C so large that it acts like one, by way of smaller values of C.
+
+Once C exceeds every alpha of the hard margin, the hinge's optimum is the hard margin's. So climb
+until it does, or until the shares turn into a proof that no hyperplane separates the classes.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from maxmargin._losses import Hinge
+from maxmargin._solvers.iterate import Iterate
+from maxmargin._solvers.problem import BinaryProblem, Problem
+from maxmargin._solvers.run import Minimise, Run
+from maxmargin._solvers.separation import refuse_if_hulls_meet
+
+# These are values of C times a column's variance, which is C in that column's own units.
+_FIRST_RUNG = 1e2
+_LAST_RUNG = 1e26
+_EXTREME = 1e12
+
+_RUNG_RATIO = 1e3
+
+
+def hard_margin(
+    problem: BinaryProblem, run: Run, aim: float, minimise: Minimise
+) -> Iterator[Iterate]:
+    least, greatest = _variances(problem)
+    C = _FIRST_RUNG / greatest
+    while _LAST_RUNG / least >= C and np.isfinite(C):
+        rung = minimise(replace(problem, c=C * problem.c, loss=Hinge()), run, aim, None)
+        separates = rung.margins.min() > 0.0
+        if not separates:
+            refuse_if_hulls_meet(problem, rung.shares)
+        iterate = Iterate(problem, rung.theta, C * rung.shares, margins=rung.margins)
+        yield iterate
+        if separates and rung.shares.max() < 1e-3:
+            return  # a larger C would only solve the same problem again
+        C *= _RUNG_RATIO
+
+
+def is_extreme(problem: Problem) -> bool:
+    return problem.c.max() * _variances(problem)[0] > 10.0 * _EXTREME
+
+
+def capped(problem: Problem, run: Run, aim: float, minimise: Minimise) -> Iterator[Iterate]:
+    """The optimum at a smaller C, with its alpha. It is optimal if the classes separate."""
+    ratio = _EXTREME / _variances(problem)[0] / problem.c.max()
+    solved = minimise(replace(problem, c=ratio * problem.c), run, aim, None)
+    yield Iterate(problem, solved.theta, ratio * solved.shares, margins=solved.margins)
+
+
+def _variances(problem: Problem) -> tuple[float, float]:
+    """The least and the greatest among the columns that vary."""
+    variances = np.square(problem.X.column_norms[:-1]) / problem.X.n_rows
+    variances = variances[variances > 1e-280]
+    return (variances.min(), variances.max()) if len(variances) else (1.0, 1.0)

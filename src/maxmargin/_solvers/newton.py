@@ -1,0 +1,100 @@
+"""Newton's method for a differentiable loss.
+
+The squared hinge has no second derivative at the margin; its one-sided curvature serves
+(Keerthi and DeCoste, 2005). With a direct linear system the method is blind to column scale.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from maxmargin._solvers.iterate import Iterate
+from maxmargin._solvers.linear_systems import System
+from maxmargin._solvers.problem import Problem
+from maxmargin._solvers.stall import StallWatch
+from maxmargin._types import Floats
+
+# The line search ends once the slope is this share of what it was at the start.
+_FLAT_ENOUGH = 0.1
+_MAX_TRIALS = 40
+
+
+class Point(NamedTuple):
+    theta: Floats
+    margins: Floats
+    shares: Floats
+    gradient: Floats
+
+
+class Step(NamedTuple):
+    point: Point  # where it led
+    decrement: float  # twice the decrease that the quadratic model promised
+
+
+def newton(problem: Problem, start: Iterate, system: System, max_steps: int) -> Iterator[Iterate]:
+    point = point_at(problem, start.theta, start.margins)
+    watch = StallWatch(patience=3)
+    accuracy = 0.1
+    for _ in range(max_steps):
+        point, decrement = newton_step(problem, point, system, accuracy)
+        primal = problem.primal(point.theta, point.margins)
+        # For shares taken from the margins, the gap is half the squared gradient.
+        estimate = (
+            0.5 * np.vdot(point.gradient, point.gradient) if problem.penalised else decrement
+        ) / primal
+        yield Iterate(problem, point.theta, point.shares, estimate, point.margins)
+
+        if not decrement > 1e-13 * primal and watch.stalled(estimate):
+            return
+        accuracy = min(0.1, max(1e-3, (decrement / primal) ** 0.25))
+
+
+def point_at(
+    problem: Problem, theta: Floats, margins: Floats, shares: Floats | None = None
+) -> Point:
+    if shares is None:
+        shares = problem.loss.share(margins)
+    return Point(theta, margins, shares, problem.ridge * theta - problem.pull(shares))
+
+
+def newton_step(problem: Problem, point: Point, system: System, accuracy: float) -> Step:
+    direction = system(problem, problem.loss.curvature(point.shares), -point.gradient, accuracy)
+    decrement = -float(np.vdot(point.gradient, direction))
+    if not 0.0 < decrement < np.inf:
+        return Step(point, 0.0)
+    return Step(point_at(problem, *_line_search(problem, point, direction, decrement)), decrement)
+
+
+def _line_search(
+    problem: Problem, point: Point, direction: Floats, decrement: float
+) -> tuple[Floats, Floats, Floats]:
+    """Find a near-zero of the slope, which keeps its digits after the objective has lost them."""
+    change = problem.margins(direction)
+    weighted_change = problem.c * change
+    ridged = problem.ridge * direction
+    penalty_slope, penalty_bend = np.vdot(ridged, point.theta), np.vdot(ridged, direction)
+
+    low, low_slope, high, high_slope = 0.0, -decrement, np.inf, np.inf
+    length = 1.0
+    for trials_left in reversed(range(_MAX_TRIALS)):
+        margins = length * change
+        margins += point.margins
+        shares = problem.loss.share(margins)
+        slope = penalty_slope + length * penalty_bend - np.vdot(weighted_change, shares)
+        # Past the minimum, a flat slope proves descent only if the bracket is tight or the
+        # step is Newton's own.
+        flat = abs(slope) <= _FLAT_ENOUGH * decrement
+        gained = slope <= 0.0 or slope * (length - low) <= max(-low_slope * low, 1e-3 * decrement)
+        if (flat and gained) or decrement < 1e-14 * abs(penalty_slope) or not trials_left:
+            break
+        if slope < 0.0:
+            low, low_slope = length, slope
+        else:
+            high, high_slope = length, slope
+        if high == np.inf:
+            length *= 2.0
+        else:
+            secant = low_slope / (low_slope - high_slope)
+            length = low + (high - low) * min(0.9, max(0.1, secant))
+    return point.theta + length * direction, margins, shares

@@ -1,0 +1,79 @@
+"""Which solvers to try, from the problem's shape and density. Each hands over if it stalls."""
+
+from collections.abc import Callable, Iterator
+
+from maxmargin._losses import MarginLoss
+from maxmargin._solvers.augmented_lagrangian import augmented_lagrangian
+from maxmargin._solvers.band import sample_and_band, worth_banding
+from maxmargin._solvers.interior_point import interior_point
+from maxmargin._solvers.iterate import Iterate, origin
+from maxmargin._solvers.ladder import capped, is_extreme
+from maxmargin._solvers.linear_systems import can_factor, cheap_to_factor, direct, iterative
+from maxmargin._solvers.newton import newton
+from maxmargin._solvers.problem import BinaryProblem, Problem
+from maxmargin._solvers.row_span import fits_row_span, row_span
+from maxmargin._solvers.run import Run
+from maxmargin._solvers.sample import from_sample, worth_sampling
+
+# Takes the best iterate so far, and yields better ones until it stalls.
+Solver = Callable[[Iterate], Iterator[Iterate]]
+
+_MAX_NEWTON_STEPS = 500
+# Past this many steps, the squared hinge is acting like a hard margin.
+_MAX_SQUARED_HINGE_STEPS = 40
+
+
+def minimise(problem: Problem, run: Run, aim: float, start: Iterate | None) -> Iterate:
+    """Aims for a gap of `aim`, but tries another solver only if `tol` is not met either."""
+    best = None
+    for solver in _solvers(problem, run, aim):
+        best = run.converge(solver(best or start or origin(problem)), aim, best)
+        if run.limit or best.gap <= max(aim, 0.9 * run.settings.tol):
+            break
+    assert best is not None
+    return best
+
+
+def _solvers(problem: Problem, run: Run, aim: float) -> Iterator[Solver]:
+    X = problem.X
+    dense = 4 * X.n_entries >= X.n_rows * X.n_columns
+    if dense and fits_row_span(problem):
+        yield lambda _: row_span(problem, run, aim, minimise)
+    if isinstance(problem.loss, MarginLoss):
+        assert isinstance(problem, BinaryProblem)
+        yield from _margin_solvers(problem, run, aim)
+    else:
+        yield from _smooth_solvers(problem, run, _MAX_NEWTON_STEPS)
+    if not dense and fits_row_span(problem):
+        yield lambda _: row_span(problem, run, aim, minimise)
+
+
+def _smooth_solvers(problem: Problem, run: Run, max_steps: int) -> Iterator[Solver]:
+    def first(start: Iterate) -> Iterator[Iterate]:
+        if not start.theta.any() and worth_sampling(problem):
+            start = from_sample(problem, run, minimise)
+        return newton(problem, start, direct if cheap_to_factor(problem) else iterative, max_steps)
+
+    yield first
+    if can_factor(problem) and not cheap_to_factor(problem):
+        yield lambda best: newton(problem, best, direct, max_steps)
+
+
+def _margin_solvers(problem: BinaryProblem, run: Run, aim: float) -> Iterator[Solver]:
+    assert isinstance(problem.loss, MarginLoss)
+    system = direct if can_factor(problem) else iterative
+    if is_extreme(problem):
+        yield lambda _: capped(problem, run, aim, minimise)
+    if not cheap_to_factor(problem):
+        from maxmargin._solvers.coordinate_descent import coordinate_descent  # imports Numba
+
+        yield lambda _: coordinate_descent(problem, run.rng, aim, patience=30)
+
+    if problem.loss.softness:
+        yield lambda best: newton(problem, best, system, _MAX_SQUARED_HINGE_STEPS)
+    if system is direct and not problem.loss.softness and worth_banding(problem):
+        yield lambda best: sample_and_band(problem, best, run, aim, minimise)
+    else:
+        yield lambda best: augmented_lagrangian(problem, best, system)
+    if system is direct:
+        yield lambda _: interior_point(problem, max(aim, run.settings.tol))

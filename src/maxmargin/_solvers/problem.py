@@ -1,0 +1,206 @@
+"""The problems that the solvers see, and their duals.
+
+    primal(theta) = 0.5 theta' R theta + sum_i c_i loss(m_i)          m = M theta
+    dual(a)       = sum_i c_i dual(a_i) - 0.5 |M'(c a)|^2             over the penalised entries
+
+    theta   (p,) or (classes, p)    the weights, then the intercept, for the centred matrix
+    R       `ridge`, diagonal       1, but 0 for a free intercept or where there is no penalty
+    m, a    (n,) or (classes, n)    margins and shares; the dual variables are alpha = c a
+    M       `margins`               M'(c a) is `pull`
+
+Any a within the loss's domain bounds the optimum from below, provided that M'(c a) vanishes on the
+unpenalised entries. `balanced` sees to that for the intercept.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from maxmargin._lazy import lazy
+from maxmargin._losses import Loss
+from maxmargin._matrices import Matrix
+from maxmargin._types import Floats, Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Problem(ABC):
+    X: Matrix
+    c: Floats
+    loss: Loss
+    ridge: Floats
+
+    @abstractmethod
+    def zeros(self) -> tuple[Floats, Floats]:
+        """A theta of zeros, and its margins."""
+
+    @abstractmethod
+    def margins_of(self, scores: Floats) -> Floats: ...
+
+    @abstractmethod
+    def signed(self, shares: Floats) -> Floats:
+        """The adjoint of `margins_of`, weighted by c: y alpha, for two classes."""
+
+    @abstractmethod
+    def balanced(self, shares: Floats) -> Floats:
+        """Scale classes down until `signed` sums to zero, if the intercept is free."""
+
+    @abstractmethod
+    def bend(self, curvature: Floats, direction: Floats) -> Floats:
+        """The loss's Hessian times a change of the margins."""
+
+    @abstractmethod
+    def subset(self, rows: Indices, c: Floats) -> "Problem":
+        """The problem on some rows, with new weights."""
+
+    @abstractmethod
+    def class_indices(self) -> Indices: ...
+
+    @property
+    def n_unknowns(self) -> int:
+        return self.X.n_columns
+
+    @property
+    def free_intercept(self) -> bool:
+        return not self.ridge[-1]
+
+    @property
+    def penalised(self) -> bool:
+        return bool(self.ridge[0])
+
+    def margins(self, theta: Floats) -> Floats:
+        return self.margins_of(self.X.matvec(theta))
+
+    def lowered(self, margins: Floats, amount: float) -> Floats:
+        return margins - amount
+
+    def pull(self, shares: Floats) -> Floats:
+        return self.X.rmatvec(self.signed(shares))
+
+    def primal(self, theta: Floats, margins: Floats) -> float:
+        return float(0.5 * np.vdot(theta, self.ridge * theta) + self.c @ self.loss.value(margins))
+
+    def dual(self, shares: Floats, pull: Floats) -> float:
+        """For balanced shares and their pull."""
+        return float(self.c @ self.loss.dual(shares) - 0.5 * np.vdot(pull, self.ridge * pull))
+
+    def residual(self, shares: Floats, pull: Floats) -> float:
+        """The largest pull on an unpenalised entry, relative to the size of its terms."""
+        free = (self.ridge == 0.0) & (self.X.column_norms > 0.0)
+        mass = np.sum(shares @ self.c)
+        if not (mass and free.any()):
+            return 0.0
+        spread = self.X.column_norms[free] / np.sqrt(self.X.n_rows)
+        return float(np.max(np.abs(pull[..., free]) / spread) / mass)
+
+
+@dataclass(frozen=True, eq=False)
+class BinaryProblem(Problem):
+    y: Floats  # -1 or +1
+
+    def zeros(self) -> tuple[Floats, Floats]:
+        return np.zeros(self.X.n_columns), np.zeros(self.X.n_rows)
+
+    def margins_of(self, scores: Floats) -> Floats:
+        return self.y * scores
+
+    def signed(self, shares: Floats) -> Floats:
+        signed = self.c * shares
+        signed *= self.y
+        return signed
+
+    def balanced(self, shares: Floats) -> Floats:
+        if not self.free_intercept:
+            return shares
+        total, excess = self.c @ shares, self.signed(shares).sum()
+        if not excess:
+            return shares
+        heavier = self.y > 0 if excess > 0 else self.y < 0
+        cut = min(1.0, 2.0 * abs(excess) / (total + abs(excess)))
+        return shares * (1.0 - cut * heavier)
+
+    def bend(self, curvature: Floats, direction: Floats) -> Floats:
+        return curvature * direction
+
+    def subset(self, rows: Indices, c: Floats) -> "BinaryProblem":
+        return BinaryProblem(self.X.take(rows), c, self.loss, self.ridge, self.y[rows])
+
+    def class_indices(self) -> Indices:
+        return (self.y > 0).astype(np.intp)
+
+
+@dataclass(frozen=True, eq=False)
+class MulticlassProblem(Problem):
+    """Margin (k, i) is row i's score for its own class less its score for class k."""
+
+    labels: Indices
+    n_classes: int
+
+    @lazy
+    def own(self) -> tuple[Indices, Indices]:
+        return self.labels, np.arange(len(self.labels))
+
+    @property
+    def n_unknowns(self) -> int:
+        return self.n_classes * self.X.n_columns
+
+    def lowered(self, margins: Floats, amount: float) -> Floats:
+        lowered = margins - amount
+        lowered[self.own] = 0.0
+        return lowered
+
+    def zeros(self) -> tuple[Floats, Floats]:
+        classes = self.n_classes
+        return np.zeros((classes, self.X.n_columns)), np.zeros((classes, self.X.n_rows))
+
+    def margins_of(self, scores: Floats) -> Floats:
+        return scores[self.own] - scores
+
+    def signed(self, shares: Floats) -> Floats:
+        signed = shares * -self.c
+        signed[self.own] -= signed.sum(axis=0)
+        return signed
+
+    def balanced(self, shares: Floats) -> Floats:
+        """Alpha flows from each row's class to its rivals; scale until inflow meets outflow."""
+        if not self.free_intercept:
+            return shares
+        flow = np.array([np.bincount(self.labels, self.c * a, self.n_classes) for a in shares])
+        return shares * _stationary_scales(flow.T)[self.labels]
+
+    def bend(self, curvature: Floats, direction: Floats) -> Floats:
+        bent = direction - np.einsum("ki,ki->i", curvature, direction)
+        bent *= curvature
+        return bent
+
+    def subset(self, rows: Indices, c: Floats) -> "MulticlassProblem":
+        labels, loss = self.labels[rows], self.loss.subset(rows)
+        return MulticlassProblem(self.X.take(rows), c, loss, self.ridge, labels, self.n_classes)
+
+    def class_indices(self) -> Indices:
+        return self.labels
+
+
+def ridge_for(X: Matrix, penalised: bool = True) -> Floats:
+    """Without an intercept the last column is zero, and a penalty keeps its weight at zero."""
+    ridge = np.full(X.n_columns, float(penalised))
+    ridge[-1] = not X.constant
+    return ridge
+
+
+def _stationary_scales(flow: Floats) -> Floats:
+    """The t <= 1 with t_j sum_k flow[j, k] = sum_k t_k flow[k, j].
+
+    This is a Markov chain's stationary distribution. The elimination of Grassmann, Taksar and
+    Heyman finds it without a subtraction, so flows of any relative size keep their digits.
+    """
+    if not flow.any():
+        return np.ones(len(flow))
+    flow = flow / flow.max() + 1e-100  # connects classes whose flow has underflowed
+    for k in range(len(flow) - 1, 0, -1):
+        flow[:k, k] /= flow[k, :k].sum()
+        flow[:k, :k] += np.outer(flow[:k, k], flow[k, :k])
+    scales = np.ones(len(flow))
+    for k in range(1, len(flow)):
+        scales[k] = scales[:k] @ flow[:k, k]
+    return scales / scales.max()

@@ -1,0 +1,101 @@
+"""The loop around every solver: when to stop, and which iterate to keep.
+
+A solver is a generator of iterates. It knows nothing of limits or printing, and says that it has
+stalled by returning.
+"""
+
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from maxmargin._solvers.iterate import Iterate, relative_gap
+from maxmargin._solvers.problem import Problem
+from maxmargin._solvers.progress import Listener, Progress
+
+
+@dataclass(frozen=True)
+class Settings:
+    tol: float = 1e-6
+    max_iter: int | None = None  # for each subproblem
+    max_time: float | None = None  # for all of them together
+    seed: int = 0
+    listeners: tuple[Listener, ...] = ()
+    started: float = field(default_factory=time.perf_counter)
+
+
+class Run:
+    """The budget and the random numbers of one subproblem, shared by the solvers that try it."""
+
+    def __init__(self, settings: Settings, problem: Problem, name: str = "") -> None:
+        self.settings, self.name = settings, name
+        self.steps = 0
+        self.limit: str | None = None  # the one that was reached
+        self.equivalents = [problem]  # those whose iterates bound the user's problem
+        self._rng: np.random.Generator | None = None
+        self._reported = (np.inf, 0.0)
+        # A fit that may be cut short must know its best iterate, so it evaluates them all.
+        self._may_be_cut = settings.max_iter is not None or settings.max_time is not None
+
+    @property
+    def rng(self) -> np.random.Generator:
+        if self._rng is None:
+            self._rng = np.random.default_rng(self.settings.seed)
+        return self._rng
+
+    def converge(
+        self, iterates: Iterable[Iterate], aim: float, best: Iterate | None = None
+    ) -> Iterate:
+        """The first iterate with a gap of at most `aim`, or else the best there was."""
+        unevaluated: list[Iterate] = []
+        for iterate in iterates:
+            self._spend()
+            if self.settings.listeners and iterate.problem in self.equivalents:
+                self.report(iterate.primal, iterate.dual)
+            if iterate.estimate <= aim and iterate.gap <= aim:
+                return iterate
+            if iterate.estimate <= aim or self._may_be_cut:
+                best = better_of(best, iterate)
+            else:  # the most promising and the latest
+                unevaluated = [min([iterate, *unevaluated], key=lambda it: it.estimate), iterate]
+            if self.limit:
+                break
+        for iterate in unevaluated:
+            best = better_of(best, iterate)
+        assert best is not None, "every solver yields at least once"
+        return best
+
+    def report(self, primal: float, dual: float) -> None:
+        primal, dual = self._reported = min(self._reported[0], primal), max(self._reported[1], dual)
+        seconds = time.perf_counter() - self.settings.started
+        gap = max(0.0, relative_gap(primal, dual))
+        for listener in self.settings.listeners:
+            listener(Progress(self.name, self.steps, primal, dual, gap, seconds))
+
+    def _spend(self) -> None:
+        if self.limit:
+            return  # an outer solver is only handing on what an inner one reached
+        self.steps += 1
+        max_iter, max_time = self.settings.max_iter, self.settings.max_time
+        if max_iter is not None and self.steps >= max_iter:
+            self.limit = "max_iter"
+        elif max_time is not None and time.perf_counter() - self.settings.started >= max_time:
+            self.limit = "max_time"
+
+
+# Solves a smaller problem on a solver's behalf: (problem, run, aim, start or None) -> the result.
+Minimise = Callable[[Problem, Run, float, Iterate | None], Iterate]
+
+
+def better_of(old: Iterate | None, new: Iterate) -> Iterate:
+    """The lower primal with the higher dual. They need not come from the same step."""
+    if old is None:
+        return new
+    upper = new if new.primal <= old.primal or np.isnan(old.primal) else old
+    lower = new if new.dual >= old.dual else old
+    if upper is lower:
+        return upper
+    best = Iterate(upper.problem, upper.theta, lower.shares, margins=upper.margins)
+    best.dual = lower.dual
+    return best

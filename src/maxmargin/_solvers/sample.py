@@ -1,0 +1,38 @@
+"""A first guess for many rows: the optimum of a weighted sample of them."""
+
+import numpy as np
+
+from maxmargin._solvers.iterate import Iterate
+from maxmargin._solvers.problem import Problem
+from maxmargin._solvers.run import Minimise, Run
+
+_ROWS_PER_SAMPLED = 12
+# Below these, a sample is too noisy or saves too little.
+_MIN_SAMPLED_PER_UNKNOWN = 25
+_MIN_SAMPLED = 1000
+
+
+def worth_sampling(problem: Problem) -> bool:
+    size = problem.X.n_rows / _ROWS_PER_SAMPLED
+    return size >= max(_MIN_SAMPLED, _MIN_SAMPLED_PER_UNKNOWN * problem.n_unknowns)
+
+
+def sample_error(problem: Problem) -> float:
+    """About how far, relatively, the sample's optimum lies above the true one."""
+    return problem.n_unknowns * _ROWS_PER_SAMPLED / problem.X.n_rows
+
+
+def from_sample(problem: Problem, run: Run, minimise: Minimise) -> Iterate:
+    """Heavy rows and rare classes are drawn more often, and weighted down to match."""
+    n, c, labels = problem.X.n_rows, problem.c, problem.class_indices()
+    counts = np.bincount(labels)
+    quotas = (0.75 * counts + 0.25 * n / len(counts)) / _ROWS_PER_SAMPLED
+    chance = (quotas / np.bincount(labels, c))[labels]
+    chance *= c
+    rows = (run.rng.random(n) < chance).nonzero()[0]
+    sample = problem.subset(rows, c[rows] / np.minimum(chance[rows], 1.0))
+    del chance, labels
+
+    theta = minimise(sample, run, 0.1 * sample_error(problem), None).theta
+    margins = problem.margins(theta)
+    return Iterate(problem, theta, problem.loss.share(margins), np.inf, margins)

@@ -1,0 +1,105 @@
+"""Whether the classes can be separated, with a proof either way.
+
+By Gordan's theorem, either some theta gives every row a positive margin, or some alpha >= 0 other
+than zero has M' alpha = 0, and never both. The hard margin needs the first to hold. Unpenalised
+logistic regression needs the second, with every alpha positive.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import nnls
+
+from maxmargin._solvers.iterate import Iterate, origin
+from maxmargin._solvers.linear_systems import can_factor, direct, iterative
+from maxmargin._solvers.newton import newton
+from maxmargin._solvers.problem import BinaryProblem, Problem
+from maxmargin._types import Floats, Indices
+
+# The hulls meet if they come this close in every column, relative to the column's spread.
+_HULLS_MEET = 1e-12
+# A direction separates if no margin falls by more than this share of the largest rise.
+_NO_FALL = 1e-9
+_MAX_PROJECTIONS = 8
+_MAX_SHORTENED_CELLS = 200_000
+_MAX_NEWTON_STEPS = 200
+
+
+class NotSeparableError(ValueError):
+    """No hyperplane separates the classes, because their convex hulls meet.
+
+    Attributes
+    ----------
+    rows : ndarray of int
+        Rows of X, from both sides.
+    weights : ndarray of float
+        A positive weight for each of those rows. Each side's weights sum to 1, and the two sides'
+        weighted means are the same point. Without an intercept, all weights together sum to 1, and
+        the two sides' weighted sums are equal.
+    """
+
+    def __init__(self, message: str, rows: Indices, weights: Floats) -> None:
+        super().__init__(message)
+        self.rows, self.weights = rows, weights
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (str(self), self.rows, self.weights)
+
+
+def refuse_if_hulls_meet(problem: BinaryProblem, shares: Floats) -> None:
+    """Project the shares onto M'(c a) = 0, each moving in proportion to its size."""
+    free = replace(problem, ridge=np.zeros_like(problem.ridge))
+    system = direct if can_factor(problem) else iterative
+    pull = free.pull(shares)
+    for _ in range(_MAX_PROJECTIONS):
+        shares = shares * (1.0 - free.margins(system(free, shares, pull, 1e-8)))
+        if not shares.max() > 0.0:
+            return
+        shares = np.where(shares > 1e-9 * shares.max(), shares / shares.max(), 0.0)
+        pull = free.pull(shares)
+        if free.residual(shares, pull) <= _HULLS_MEET:
+            shares = _shortened(free, shares)
+            rows = shares.nonzero()[0]
+            weights = shares[rows] * (1.0 + problem.X.constant) / shares.sum()
+            raise NotSeparableError("the classes' convex hulls meet", rows, weights)
+
+
+def _shortened(free: BinaryProblem, shares: Floats) -> Floats:
+    """A proof with at most one row for each column, and one more (Caratheodory)."""
+    X, rows = free.X, shares.nonzero()[0]
+    if len(rows) * X.n_columns > _MAX_SHORTENED_CELLS:
+        return shares
+    spreads = np.where(X.column_norms > 0.0, X.column_norms, 1.0) / np.sqrt(X.n_rows)
+    equations = np.vstack([(X.take(rows).toarray() / spreads).T * free.y[rows], np.ones(len(rows))])
+    wanted = np.append(np.zeros(X.n_columns), 1.0)
+    short = np.zeros_like(shares)
+    short[rows] = nnls(equations, wanted, maxiter=50 * len(rows))[0]
+    short[short < 1e-15] = 0.0
+    proves = short.any() and free.residual(short, free.pull(short)) <= _HULLS_MEET
+    return short if proves else shares
+
+
+def unpenalised_newton(problem: Problem) -> Iterator[Iterate]:
+    """Newton's method, whose steps under separation tend to a direction that separates.
+
+    The gap falls there too, so it counts only once the margins have stopped moving.
+    """
+    previous = origin(problem)
+    system = direct if can_factor(problem) else iterative
+    for iterate in newton(problem, previous, system, _MAX_NEWTON_STEPS):
+        change = iterate.margins - previous.margins
+        if _separates(iterate.margins) or _separates(change):
+            raise ValueError(
+                "Logistic regression has no finite optimum at C=inf: a hyperplane separates the "
+                "classes, or some rows of them (complete or quasi-complete separation), so the "
+                "weights would grow without end. Use a finite C."
+            )
+        if change.max() > 0.1:
+            iterate.estimate, iterate.dual = np.inf, 0.0
+        yield iterate
+        previous = iterate
+
+
+def _separates(margins: Floats) -> bool:
+    return bool(margins.max() > 0.1 and margins.min() >= -_NO_FALL * margins.max())

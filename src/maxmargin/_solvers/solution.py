@@ -1,0 +1,108 @@
+"""From a solver's last iterate to coefficients in the user's units, and their certificate.
+
+Nothing that a solver computed is trusted here: both bounds come afresh from the returned numbers.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from maxmargin._losses import Hinge, MarginLoss
+from maxmargin._solvers.certificate import Certificate
+from maxmargin._solvers.iterate import Iterate, origin, relative_gap, stretch
+from maxmargin._solvers.problem import BinaryProblem, Problem
+from maxmargin._solvers.run import Run
+from maxmargin._types import Floats, Indices
+
+_EPS = float(np.finfo(np.float64).eps)
+
+
+@dataclass(frozen=True)
+class Solution:
+    theta: Floats  # the weights, then the intercept, for the uncentred X
+    support: Indices  # the rows with alpha > 0, for a margin loss
+    dual_coef: Floats  # their y alpha
+    steps: int
+    certificate: Certificate
+    lost_to_rounding: bool  # the scores are too coarse to prove `tol`
+
+
+def certify(iterate: Iterate, run: Run) -> Solution:
+    problem, tol = iterate.problem, run.settings.tol
+    shares, dual, residual = iterate.bound
+    if not np.isfinite(iterate.theta).all():
+        iterate = origin(problem)
+    theta, primal, doubt = _in_user_units(problem, _polished(iterate), shares, tol)
+
+    gap = relative_gap(primal, dual)
+    lost_to_rounding = bool(doubt > tol * primal or gap < -max(tol, 1e-12))
+    if gap <= tol and not lost_to_rounding and iterate.dual > 0.0:
+        status = "optimal"
+    else:
+        status = run.limit or "stalled"
+    if status == "optimal":
+        dual = min(dual, primal)  # any excess is rounding
+    certificate = Certificate(primal, dual, relative_gap(primal, dual), residual, status)
+
+    support, dual_coef = np.empty(0, np.intp), np.empty(0)
+    if isinstance(problem.loss, MarginLoss):
+        support = shares.nonzero()[0]
+        dual_coef = problem.signed(shares)[support]
+    return Solution(theta, support, dual_coef, run.steps, certificate, lost_to_rounding)
+
+
+def _polished(iterate: Iterate) -> Floats:
+    """The iterate's theta, at its best length and with the agreed choice of intercept."""
+    problem = iterate.problem
+    factor = stretch(problem, iterate.theta, iterate.margins, iterate.shares)[0]
+    theta = factor * iterate.theta
+    if theta.ndim == 2:
+        theta -= theta.mean(axis=0)
+    elif type(problem.loss) is Hinge and problem.free_intercept:
+        assert isinstance(problem, BinaryProblem)
+        theta[-1] += _best_shift(problem, factor * iterate.margins)
+    return theta
+
+
+def _best_shift(problem: BinaryProblem, margins: Floats) -> float:
+    """The middle of the interval of intercepts that are best for the hinge, relative to this one.
+
+    The loss has a kink where each row meets its margin. Its slope starts at minus the positive
+    class's weight and rises by c at each kink, so the minimum is at a weighted quantile.
+    """
+    kinks, c = problem.y * (1.0 - margins), problem.c
+    level = c @ (problem.y > 0)
+    flat = 1e-13 * level
+    for radius in (1e-3, 1e-1, np.inf) if len(c) > 2000 else (np.inf,):
+        near = (np.abs(kinks) <= radius).nonzero()[0]
+        near = near[np.argsort(kinks[near])]
+        before = c @ (kinks < -radius) - level
+        slopes = before + np.cumsum(c[near])
+        if len(near) and before < -flat and slopes[-1] > flat:
+            first, last = np.searchsorted(slopes, [-flat, flat])
+            return 0.5 * (kinks[near[first]] + kinks[near[last]])
+    return 0.0
+
+
+def _in_user_units(
+    problem: Problem, centred: Floats, shares: Floats, tol: float
+) -> tuple[Floats, float, float]:
+    """Theta for the uncentred X, its primal, and how far rounding could move that."""
+    X = problem.X
+    theta = centred.copy()
+    theta[..., -1] -= theta[..., :-1] @ X.centre
+    sizes = np.append(np.abs(X.centre) + X.column_norms[:-1], 1.0)
+    rounding = 0.5 * _EPS * float((np.abs(theta) @ sizes).max())
+
+    for tries_left in (2, 1, 0):
+        margins = problem.margins_of(X.uncentred_scores(theta))
+        primal = problem.primal(theta, margins)
+        at_worst = problem.primal(theta, problem.lowered(margins, rounding))
+        if at_worst - primal <= 1e-3 * tol * primal < np.inf or not tries_left:
+            break
+        # At a huge C, rows on the margin must clear it by more than the rounding.
+        factor = stretch(problem, theta, problem.lowered(margins, 2.0 * rounding), shares)[0]
+        if factor == 1.0:
+            break
+        theta *= factor
+    return theta, primal, at_worst - primal

@@ -1,0 +1,33 @@
+"""One problem in, one certified solution out."""
+
+import numpy as np
+
+from maxmargin._losses import HardMargin
+from maxmargin._solvers.ladder import hard_margin
+from maxmargin._solvers.plan import minimise
+from maxmargin._solvers.problem import BinaryProblem, Problem
+from maxmargin._solvers.run import Run, Settings
+from maxmargin._solvers.separation import unpenalised_newton
+from maxmargin._solvers.solution import Solution, certify
+
+# Up to this many entries a few more steps cost little, and make the coefficients exact as well.
+_SMALL = 2**17
+
+
+def solve(problem: Problem, settings: Settings, name: str = "") -> Solution:
+    run, tol = Run(settings, problem, name), settings.tol
+    exact = problem.X.n_entries <= _SMALL or isinstance(problem.loss, HardMargin)
+    aim = min(0.8 * tol, max(tol * tol, 1e-13)) if exact else 0.8 * tol
+
+    # A step that overflows is simply never the best one.
+    with np.errstate(all="ignore"):
+        if isinstance(problem.loss, HardMargin):
+            assert isinstance(problem, BinaryProblem)
+            best = run.converge(hard_margin(problem, run, aim, minimise), 0.8 * tol)
+        elif not problem.penalised:
+            best = run.converge(unpenalised_newton(problem), aim)
+        else:
+            best = minimise(problem, run, aim, None)
+        solution = certify(best, run)
+    run.report(solution.certificate.primal, solution.certificate.dual)
+    return solution

@@ -1,0 +1,38 @@
+"""What every fitted linear classifier can do."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from maxmargin._matrices import linear_scores
+from maxmargin._types import Array, ArrayLike, Floats
+
+
+class LinearClassifier(ClassifierMixin, BaseEstimator):
+    classes_: Array
+    coef_: Floats
+    intercept_: Floats
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Each row's score, x.w + b.
+
+        With two classes the shape is (rows,), and a positive score means `classes_[1]`.
+        With more it is (rows, classes).
+        """
+        check_is_fitted(self, "coef_")
+        X = validate_data(self, X, reset=False, accept_sparse=["csr", "csc"], dtype="numeric")
+        scores = linear_scores(X, self.coef_, self.intercept_)
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Each row's class."""
+        scores = self.decision_function(X)
+        chosen = (scores > 0.0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
+        return self.classes_.take(chosen)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

@@ -1,0 +1,74 @@
+"""What each parameter may be. A name means the same on every estimator that has it."""
+
+import math
+from collections.abc import Callable, Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+Rule = tuple[Callable[[Any], bool], str]
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def _is_flag(value: Any) -> bool:
+    return isinstance(value, bool | np.bool_)
+
+
+def _is_word(value: Any, *words: str) -> bool:
+    return isinstance(value, str) and value in words
+
+
+def _is_class_weight(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return all(_is_number(weight) and 0 <= weight < math.inf for weight in value.values())
+    return value is None or _is_word(value, "balanced")
+
+
+def _is_seed(value: Any) -> bool:
+    is_generator = isinstance(value, np.random.RandomState | np.random.Generator)
+    return value is None or is_generator or (_is_whole(value) and value >= 0)
+
+
+_RULES: dict[str, Rule] = {
+    "C": (lambda v: _is_number(v) and v > 0, "a positive number or inf"),
+    "loss": (
+        lambda v: _is_word(v, "hinge", "squared_hinge"),
+        "'hinge' or 'squared_hinge' (for the logistic loss use LogisticRegression)",
+    ),
+    "fit_intercept": (_is_flag, "True or False"),
+    "class_weight": (
+        _is_class_weight,
+        "None, 'balanced' or a dict of finite, non-negative weights",
+    ),
+    "tol": (lambda v: _is_number(v) and 0 < v < 1, "a number between 0 and 1"),
+    "max_iter": (lambda v: v is None or (_is_whole(v) and v > 0), "None or a positive integer"),
+    "max_time": (lambda v: v is None or (_is_number(v) and v > 0), "None or positive seconds"),
+    "store_support_vectors": (
+        lambda v: _is_flag(v) or _is_word(v, "auto"),
+        "'auto', True or False",
+    ),
+    "n_jobs": (lambda v: v is None or (_is_whole(v) and v != 0), "None or a nonzero integer"),
+    "random_state": (_is_seed, "None, a non-negative integer or a NumPy random generator"),
+    "verbose": (lambda v: _is_flag(v) or (_is_whole(v) and v >= 0), "True or False"),
+}
+
+
+def check_parameters(estimator: Any) -> None:
+    for name, value in vars(estimator).items():
+        if name in _RULES and not _RULES[name][0](value):
+            raise ValueError(f"{name} must be {_RULES[name][1]}, not {value!r}.")
+
+
+def seed_of(random_state: Any) -> int:
+    """None is a fixed seed, so that the default gives the same model every time."""
+    if random_state is None or _is_whole(random_state):
+        return int(random_state or 0)
+    return int.from_bytes(random_state.bytes(8))

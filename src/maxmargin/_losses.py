@@ -87,7 +87,7 @@ class SquaredHinge(MarginLoss):
         return 2.0 * np.maximum(1.0 - margins, 0.0)
 
     def curvature(self, shares: Floats) -> Floats:
-        return 2.0 * (shares > 0.0)
+        return np.multiply(shares > 0.0, 2.0)
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ class Envelope(Loss):
 
     def curvature(self, shares: Floats) -> Floats:
         inside = (shares > 0.0) & (shares < self.loss.max_share)
-        return inside * (self.sigma / (1.0 + self.sigma * self.loss.softness))
+        return np.multiply(inside, self.sigma / (1.0 + self.sigma * self.loss.softness))
 
     def dual(self, shares: Floats) -> Floats:
         return self.loss.dual(shares) - np.square(shares - self.anchor) / (2.0 * self.sigma)

@@ -40,7 +40,7 @@ def augmented_lagrangian(problem: Problem, start: Iterate, system: System) -> It
             losses = c @ loss.value(margins)
             primal = 0.5 * theta @ (problem.ridge * theta) + losses
             slackness = losses - c @ (loss.dual(shares) - shares * margins)
-            estimate = (slackness + 0.5 * gradient @ gradient) / primal
+            estimate = float((slackness + 0.5 * gradient @ gradient) / primal)
 
             moved = c @ np.square(shares - anchor) / sigma
             settled = decrement <= _INNER_ACCURACY * moved + 1e-15 * primal or not steps_left

@@ -51,7 +51,7 @@ def sample_and_band(
         yield guess
         if guess.sigma > sigma:
             sigma = guess.sigma
-            in_doubt = np.count_nonzero((guess.shares > 0.0) & (guess.shares < 1.0))
+            in_doubt = int(np.count_nonzero((guess.shares > 0.0) & (guess.shares < 1.0)))
             if 2 * in_doubt + problem.X.n_columns <= _MAX_SHARE_OF_ROWS * n and sigma > 3.0:
                 yield from _band(guess, 2 * in_doubt + problem.X.n_columns, run, aim, minimise)
                 return

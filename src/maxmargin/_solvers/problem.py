@@ -165,8 +165,8 @@ class MulticlassProblem(Problem):
         """Alpha flows from each row's class to its rivals; scale until inflow meets outflow."""
         if not self.free_intercept:
             return shares
-        flow = np.array([np.bincount(self.labels, self.c * a, self.n_classes) for a in shares])
-        return shares * _stationary_scales(flow.T)[self.labels]
+        inflows = [np.bincount(self.labels, self.c * a, self.n_classes) for a in shares]
+        return shares * _stationary_scales(np.array(inflows, float).T)[self.labels]
 
     def bend(self, curvature: Floats, direction: Floats) -> Floats:
         bent = direction - np.einsum("ki,ki->i", curvature, direction)

@@ -89,6 +89,7 @@ def test_an_unfinished_fit_warns_and_keeps_its_result():
     "text",
     [
         "width,height,size\n0,7,small\n5,7,large\n",
+        "HEIGHT,Width\n7,0\n7,5\n",
         "id,height,width\nA,7,0\nB,7,5\n",
         "0,7,small\n5,7,large\n",
         "0,7\n5,7\n",
@@ -101,6 +102,15 @@ def test_predict_lines_columns_up(text):
         "prediction": ["small", "large"],
         "score": pytest.approx([2, -3], abs=1e-4),
     }
+
+
+def test_names_that_differ_only_in_case_are_not_confused():
+    write("train.csv", "d,D,kind\n0,1,a\n1,0,b\n")
+    output("fit train.csv -o m")
+    write("new.csv", "D,d\n0,1\n")
+    assert predictions("predict m new.csv")["prediction"].tolist() == ["b"]
+    write("new.csv", "d,e\n0,1\n")
+    assert "needs: 'D'" in refusal("predict m new.csv")
 
 
 def test_predict_writes_exact_probabilities_to_a_file():

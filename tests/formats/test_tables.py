@@ -89,7 +89,7 @@ def test_without_a_header_every_row_is_data(read):
     assert layout == TableLayout("#4", 3)
 
 
-@pytest.mark.parametrize("target", ["kind", "1"])
+@pytest.mark.parametrize("target", ["kind", "KIND", "1"])
 def test_the_target_is_a_name_or_a_position(target, read):
     X, y, layout = read("kind,a\n+1,5\n-1.0,6\n", target)
     assert (X.columns, y.tolist(), layout) == (["a"], [1, -1], TableLayout("kind", 0))
@@ -145,8 +145,8 @@ def test_errors_name_the_place_and_the_cause(text, message, read):
 
 
 def test_an_unknown_target_lists_the_columns(read):
-    with pytest.raises(ValueError, match=r"no column 'Kind'.* 1 to 4.*'depth', 'kind'"):
-        read(CLEAN, "Kind")
+    with pytest.raises(ValueError, match=r"no column 'sort'.* 1 to 4.*'depth', 'kind'"):
+        read(CLEAN, "sort")
 
 
 def test_labels_that_look_alike_get_a_warning(read):
@@ -173,6 +173,21 @@ def test_content_tells_svmlight_from_a_table(read):
     assert read("# a,b\n1\n-1 0:2 1:3\n")[2] == SvmlightLayout(zero_based=True)
     with pytest.raises(ValueError, match="line 2, column 'time'"):
         read("time,a,kind\n2024-01-31 12:30,1,no\n")
+    with pytest.raises(ValueError, match="line 2, column 'time'"):
+        read("time\ta\tkind\n31.01.2024 12:30\t1\tno\n", header=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1 1:1\n2 2:1\n".encode("utf-16"), "not plain text"),
+        ("1:1 2:3\n1:2 2:2\n", "Put its label first"),
+        ("1 1:1,5\n2 2:1,5\n", "the value '1,5' of index 1"),
+    ],
+)
+def test_a_faulty_svmlight_file_is_not_taken_for_a_table(text, message, read):
+    with pytest.raises(ValueError, match=f"line 1: .*{message}"):
+        read(text)
 
 
 @pytest.mark.data

@@ -86,7 +86,7 @@ def fit(
         model = (
             LogisticRegression()
             if loss is Loss.logistic
-            else LinearSVM(loss=loss.value, store_support_vectors=False)
+            else LinearSVM(store_support_vectors=False).set_params(loss=loss.value)
         )
         model.set_params(C=C, tol=tol, max_time=max_time)
         with terminal.falling_gap():

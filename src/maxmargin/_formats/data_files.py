@@ -12,7 +12,7 @@ from maxmargin._formats.layouts import Layout, SvmlightLayout, TableLayout
 from maxmargin._formats.svmlight import looks_like_svmlight, read_svmlight
 from maxmargin._formats.table_values import read_labels, read_numbers
 from maxmargin._formats.text_table import TextTable, read_text_table
-from maxmargin._formats.wording import as_seen, counted, listed, quoted
+from maxmargin._formats.wording import counted, listed, quoted
 from maxmargin._types import Array, ArrayLike, Indices
 
 _LONE_LABELS = re.compile(rb"([-+.\d]*+ *+[\r\n])*+[-+.\d]* *")
@@ -106,8 +106,8 @@ def _read_for_model(
 
 
 def _find_column(table: TextTable, wanted: str) -> str:
-    if as_seen(wanted) in table.cells.columns:
-        return as_seen(wanted)
+    if found := table.find([wanted]):
+        return found[wanted]
     if wanted.isdecimal() and int(wanted) in table.positions:
         return table.positions[int(wanted)]
     raise ValueError(
@@ -120,15 +120,16 @@ def _match_by_name(
     table: TextTable, names: list[str], layout: TableLayout | None
 ) -> tuple[list[str], str | None]:
     """The feature columns in the model's order, and the target if the table has it."""
-    features, present = [as_seen(name) for name in names], set(table.cells.columns)
-    if missing := [name for name in features if name not in present]:
+    found = table.find([*names, layout.target] if layout else names)
+    if missing := [name for name in names if name not in found]:
         raise ValueError(
             f"{table.source} lacks {counted(len(missing), 'column')} that the model needs: "
             f"{listed(missing)}. Add or rename columns to match."
         )
-    others = present.difference(features)
+    features = [found[name] for name in names]
     if layout:
-        return features, layout.target if layout.target in others else None
+        return features, found.get(layout.target)
+    others = set(table.cells.columns).difference(features)
     return features, others.pop() if len(others) == 1 else None
 
 

@@ -19,9 +19,11 @@ MAX_INDEX = 1 << 27
 MAX_LINE_BYTES = 1 << 28
 _BLOCK_BYTES = 1 << 20
 
-# A label and one feature. Wrong labels match too, so that the scanner can say what is wrong.
+# A label and one feature. Common mistakes match too, so that the scanner can name them.
 _ROW_START = re.compile(
-    rb"^[^\w\n#]*+[\w.+]++(,\d+)*[ \t]+(qid|\d+):[-+.\w]+(\s|#|$)", re.MULTILINE
+    rb"""^[^\w\n\#]*+ \w++(\.\w*)? (,\d+)* (:[-+.\w]+)?  # a label, a list of them, or none
+    [ \t]+ (qid|\d+):[-+.\w]+ (,\d+)? (\s|\#|$)""",
+    re.MULTILINE | re.VERBOSE,
 )
 
 
@@ -91,7 +93,8 @@ def load_svmlight(
 
 def looks_like_svmlight(head: bytes) -> bool:
     """Whether some line among a file's first bytes opens as an svmlight row does."""
-    return _ROW_START.search(head) is not None
+    # Without its zero bytes UTF-16 is recognised, and refused, not misread as a table.
+    return _ROW_START.search(head.replace(b"\0", b"")) is not None
 
 
 def read_svmlight(

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from statistics import median_low
 from typing import BinaryIO
@@ -40,6 +40,21 @@ class TextTable:
 
     def locate(self, row: int, column: str) -> str:
         return f"{self.source}, line {self.lines[row]}, column {quoted(column)}"
+
+    def find(self, names: list[str]) -> dict[str, str]:
+        """The column of each name that has one. Case counts only where it tells names apart."""
+        columns = set(self.cells.columns)
+        found = {name: as_seen(name) for name in names if as_seen(name) in columns}
+        wanted = _by_folded_case(name for name in names if name not in found)
+        spare = _by_folded_case(columns.difference(found.values()))
+        return found | {wanted[key]: spare[key] for key in wanted.keys() & spare.keys()}
+
+
+def _by_folded_case(names: Iterable[str]) -> dict[str, str]:
+    """The names by their caseless form, leaving out any that share it."""
+    keys = {name: as_seen(name).casefold() for name in names}
+    counts = Counter(keys.values())
+    return {key: name for name, key in keys.items() if counts[key] == 1}
 
 
 def read_text_table(stream: BinaryIO, source: str, header: bool | None = None) -> TextTable:

@@ -34,7 +34,7 @@ _PASSES_TO_HALVE_THE_GAP = 30
 
 
 def coordinate_descent(
-    problem: BinaryProblem, rng: np.random.Generator, aim: float
+    problem: BinaryProblem, start: Iterate, rng: np.random.Generator, aim: float
 ) -> Iterator[Iterate]:
     loss, X, c = problem.loss, problem.X, problem.c
     assert isinstance(loss, MarginLoss)
@@ -43,7 +43,9 @@ def coordinate_descent(
     table[:, Y], table[:, CAP], table[:, SOFT] = problem.y, c * loss.max_share, loss.softness / c
     table[:, SQUARE] = _row_squares(rows, n)
     rho = X.constant * _RHO * (table[:, SQUARE].mean() or 1.0)
-    theta = np.zeros(X.n_columns)
+    table[:, ALPHA], theta = c * start.shares, np.zeros(X.n_columns)
+    if start.shares.any():
+        theta = np.append(problem.pull(start.shares)[:-1], start.theta[-1])
     awake, clear_slope, woke_at = np.arange(n), np.inf, np.inf
     watch = StallWatch(_PASSES_TO_HALVE_THE_GAP)
 

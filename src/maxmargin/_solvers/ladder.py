@@ -15,27 +15,32 @@ from maxmargin._solvers.problem import BinaryProblem, Problem
 from maxmargin._solvers.run import Minimise, Run
 from maxmargin._solvers.separation import refuse_if_hulls_meet
 
-# These are values of C times a column's variance, which is C in that column's own units.
-_FIRST_RUNG = 1e2
+# These are values of C times a variance, which is C in the data's own units.
+_FIRST_RUNG = 1e1
 _LAST_RUNG = 1e26
 _EXTREME = 1e12
 
-_RUNG_RATIO = 1e3
+_RUNG_RATIO = 1e2
+# The gap that tells whether a rung is worth solving exactly.
+_ROUGH = 1e-2
 
 
 def hard_margin(
     problem: BinaryProblem, run: Run, aim: float, minimise: Minimise
 ) -> Iterator[Iterate]:
-    least, greatest = _variances(problem)
-    C = _FIRST_RUNG / greatest
-    while _LAST_RUNG / least >= C and np.isfinite(C):
-        rung = minimise(replace(problem, c=C * problem.c, loss=Hinge()), run, aim, None)
+    least, total = _variances(problem)
+    C = _FIRST_RUNG / total
+    while C * least <= _LAST_RUNG and np.isfinite(C):
+        soft = replace(problem, c=C * problem.c, loss=Hinge())
+        rung = minimise(soft, run, _ROUGH, None)
         separates = rung.margins.min() > 0.0
         if not separates:
             refuse_if_hulls_meet(problem, rung.shares)
+        elif rung.shares.max() < 0.99:
+            rung = minimise(soft, run, aim, rung)
         iterate = Iterate(problem, rung.theta, C * rung.shares, margins=rung.margins)
         yield iterate
-        if separates and rung.shares.max() < 1e-3:
+        if separates and rung.shares.max() < 1e-4:
             return  # a larger C would only solve the same problem again
         C *= _RUNG_RATIO
 
@@ -52,7 +57,7 @@ def capped(problem: Problem, run: Run, aim: float, minimise: Minimise) -> Iterat
 
 
 def _variances(problem: Problem) -> tuple[float, float]:
-    """The least and the greatest among the columns that vary."""
+    """The least among the columns that vary, and their sum."""
     variances = np.square(problem.X.column_norms[:-1]) / problem.X.n_rows
     variances = variances[variances > 1e-280]
-    return (variances.min(), variances.max()) if len(variances) else (1.0, 1.0)
+    return (variances.min(), variances.sum()) if len(variances) else (1.0, 1.0)

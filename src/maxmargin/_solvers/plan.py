@@ -67,7 +67,7 @@ def _margin_solvers(problem: BinaryProblem, run: Run, aim: float) -> Iterator[So
     if not cheap_to_factor(problem):
         from maxmargin._solvers.coordinate_descent import coordinate_descent  # imports Numba
 
-        yield lambda _: coordinate_descent(problem, run.rng, aim)
+        yield lambda best: coordinate_descent(problem, best, run.rng, aim)
 
     if problem.loss.softness:
         yield lambda best: newton(problem, best, system, _MAX_SQUARED_HINGE_STEPS)

@@ -51,6 +51,8 @@ def refuse_if_hulls_meet(problem: BinaryProblem, shares: Floats) -> None:
     """Project the shares onto M'(c a) = 0, each moving in proportion to its size."""
     free = replace(problem, ridge=np.zeros_like(problem.ridge))
     system = direct if can_factor(problem) else iterative
+    if system is iterative:  # as C grows, the shares of rows outside the overlap fade
+        shares = np.where(shares > 0.05 * shares.max(), shares, 0.0)
     pull = free.pull(shares)
     for _ in range(_MAX_PROJECTIONS):
         shares = shares * (1.0 - free.margins(system(free, shares, pull, 1e-8)))
@@ -66,9 +68,10 @@ def refuse_if_hulls_meet(problem: BinaryProblem, shares: Floats) -> None:
 
 
 def _shortened(free: BinaryProblem, shares: Floats) -> Floats:
-    """A proof with at most one row for each column, and one more (Caratheodory)."""
+    """If one is quick to find, a proof with at most a row for each column and one more."""
     X, rows = free.X, shares.nonzero()[0]
-    if len(rows) * X.n_columns > _MAX_SHORTENED_CELLS:
+    rows = rows[:: 1 + len(rows) * X.n_columns // _MAX_SHORTENED_CELLS]
+    if len(rows) * X.n_columns > 2 * _MAX_SHORTENED_CELLS:
         return shares
     spreads = np.where(X.column_norms > 0.0, X.column_norms, 1.0) / np.sqrt(X.n_rows)
     equations = np.vstack([(X.take(rows).toarray() / spreads).T * free.y[rows], np.ones(len(rows))])

@@ -3,8 +3,33 @@
 The names in `__all__` are the public interface. Modules that start with an underscore are internal.
 """
 
-from maxmargin._estimators import LinearSVM, LogisticRegression
-from maxmargin._formats import load, load_svmlight, save
-from maxmargin._solvers import NotSeparableError
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __all__ = ["LinearSVM", "LogisticRegression", "NotSeparableError", "load", "load_svmlight", "save"]
+
+# Names load on first use, so that the command line starts without waiting for scikit-learn.
+_HOMES = {
+    "LinearSVM": "_estimators",
+    "LogisticRegression": "_estimators",
+    "NotSeparableError": "_solvers",
+    "load": "_formats",
+    "load_svmlight": "_formats",
+    "save": "_formats",
+}
+
+if TYPE_CHECKING:
+    from maxmargin._estimators import LinearSVM, LogisticRegression
+    from maxmargin._formats import load, load_svmlight, save
+    from maxmargin._solvers import NotSeparableError
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'maxmargin' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"maxmargin.{_HOMES[name]}"), name)
+        return value
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from maxmargin._estimators.frames import naming_bad_columns
 from maxmargin._matrices import linear_scores
 from maxmargin._types import Array, ArrayLike, Floats
 
@@ -22,7 +23,8 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         With more it is (rows, classes).
         """
         check_is_fitted(self, "coef_")
-        X = validate_data(self, X, reset=False, accept_sparse=["csr", "csc"], dtype="numeric")
+        with naming_bad_columns(X):
+            X = validate_data(self, X, reset=False, accept_sparse=["csr", "csc"], dtype="numeric")
         scores = linear_scores(X, self.coef_, self.intercept_)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 

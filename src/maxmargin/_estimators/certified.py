@@ -2,7 +2,8 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
@@ -56,8 +57,8 @@ class CertifiedClassifier(LinearClassifier, ABC):
         check_parameters(self)
         seed = seed_of(self.random_state)
         settings = Settings(self.tol, self.max_iter, self.max_time, seed, listeners(self.verbose))
-        data = training_data(self, X, y, sample_weight)
-        with thread_pool(self.n_jobs) as workers:
+        with _unchanged_on_failure(self), thread_pool(self.n_jobs) as workers:
+            data = training_data(self, X, y, sample_weight)
             matrix = data.matrix(self.fit_intercept, workers)
             solutions = self._solve(data, matrix, settings, workers)
 
@@ -90,6 +91,17 @@ class CertifiedClassifier(LinearClassifier, ABC):
             ConvergenceWarning,
             stacklevel=3,
         )
+
+
+@contextmanager
+def _unchanged_on_failure(estimator: CertifiedClassifier) -> Iterator[None]:
+    """Validation records X's width and names, which must not outlive a fit that fails."""
+    before = dict(vars(estimator))
+    try:
+        yield
+    except BaseException:
+        estimator.__dict__ = before
+        raise
 
 
 def row_costs(C: float, data: TrainingData) -> Floats:

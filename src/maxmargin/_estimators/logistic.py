@@ -1,5 +1,6 @@
 """Logistic regression."""
 
+import math
 from typing import Any, Literal
 
 import numpy as np
@@ -104,7 +105,7 @@ class LogisticRegression(CertifiedClassifier):
     def _solve(
         self, data: TrainingData, matrix: Matrix, settings: Settings, workers: Workers
     ) -> list[Solution]:
-        penalised = bool(np.isfinite(self.C))
+        penalised = math.isfinite(self.C)
         c, ridge = row_costs(self.C if penalised else 1.0, data), ridge_for(matrix, penalised)
         if len(data.classes) == 2:
             return [solve(BinaryProblem(matrix, c, Logistic(), ridge, data.signs(1)), settings)]

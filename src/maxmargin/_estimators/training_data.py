@@ -4,14 +4,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.utils import assert_all_finite, check_array
+from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import validate_data
 
+from maxmargin._estimators.frames import float_types, naming_bad_columns
+from maxmargin._estimators.labels import as_labels, encode_labels
 from maxmargin._matrices import Matrix, as_matrix
 from maxmargin._threads import Workers
 from maxmargin._types import Array, ArrayLike, Floats, Indices
 
-MAX_CLASSES = 10_000
 # Squares of anything larger would come too near the end of float64.
 MAX_MAGNITUDE = 1e150
 
@@ -46,19 +47,17 @@ class TrainingData:
 def training_data(
     estimator: Any, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
 ) -> TrainingData:
-    X, y = validate_data(
-        estimator,
-        X,
-        y,
-        accept_sparse="csr",
-        dtype=[np.float64, np.float32],
-        ensure_all_finite=False,
-    )
+    y = as_labels(y)
+    with naming_bad_columns(X):
+        X, y = validate_data(
+            estimator, X, y, accept_sparse="csr", dtype=float_types(X), ensure_all_finite=False
+        )
     classes, labels = encode_labels(y)
     weights = sample_weights(sample_weight, len(labels))
     if estimator.class_weight is not None:
-        totals = np.bincount(labels, weights)
-        weights = weights * _class_weights(estimator.class_weight, classes, totals)[labels]
+        totals = np.bincount(labels, weights).astype(np.float64)
+        with np.errstate(over="ignore", invalid="ignore"):  # `row_costs` refuses what overflows
+            weights = weights * _class_weights(estimator.class_weight, classes, totals)[labels]
 
     kept = None
     if not weights.all():
@@ -76,38 +75,13 @@ def training_data(
     return TrainingData(X, classes, labels, weights, kept)
 
 
-def encode_labels(y: Array) -> tuple[Array, Array]:
-    """The sorted classes, and each row's position among them."""
-    try:
-        classes = np.unique(y)
-    except TypeError:
-        kinds = ", ".join(sorted({type(label).__name__ for label in y}))
-        raise ValueError(f"y has missing labels or labels of mixed types: {kinds}.") from None
-    labels = y == classes[1] if len(classes) == 2 else np.searchsorted(classes, y)
-    if classes.dtype == object and all(isinstance(k, int | float | np.number) for k in classes):
-        classes = np.array(classes.tolist())
-    if (classes != classes).any():
-        raise ValueError("y has missing labels.")
-    if classes.dtype.kind == "f" and (classes != np.round(classes)).any():
-        raise ValueError(
-            "Unknown label type: y is continuous, but a classifier needs classes. "
-            "Use whole numbers or text as labels."
-        )
-    if len(classes) > MAX_CLASSES:
-        raise ValueError(
-            f"y has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}. "
-            "Is it an ID or a continuous quantity?"
-        )
-    return classes, labels.astype(np.int16)
-
-
 def sample_weights(sample_weight: ArrayLike | None, n: int) -> Floats:
-    if sample_weight is None or np.isscalar(sample_weight):
-        weights = np.broadcast_to(np.float64(1.0 if sample_weight is None else sample_weight), n)
-    else:
-        weights = check_array(
-            sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
-        )
+    try:
+        weights = np.asarray(1.0 if sample_weight is None else sample_weight, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError("sample_weight must hold one number for each row.") from error
+    if weights.ndim == 0:
+        weights = np.broadcast_to(weights, n)
     if weights.shape != (n,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n} rows.")
     if sample_weight is not None and not 0.0 <= weights.min() <= weights.max() < np.inf:

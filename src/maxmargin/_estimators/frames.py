@@ -1,0 +1,43 @@
+"""What pandas and Polars frames need beyond scikit-learn's validation. Neither is imported."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from maxmargin._types import ArrayLike
+
+
+def float_types(X: ArrayLike) -> list[type]:
+    """The types that a fit keeps. scikit-learn converts to the first, and a Polars frame always."""
+    narrow = _is_frame(X) and all(str(dtype) == "Float32" for dtype in X.dtypes)
+    return [np.float32] if narrow else [np.float64, np.float32]
+
+
+@contextmanager
+def naming_bad_columns(X: ArrayLike) -> Iterator[None]:
+    """If validating a frame fails, blame its first column that does not hold numbers."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        for name in X.columns if _is_frame(X) else ():
+            if not _holds_numbers(X[name]):
+                raise ValueError(
+                    f"Column {name!r} of X does not hold numbers. Encode it or drop it."
+                ) from error
+        raise
+
+
+def _is_frame(X: ArrayLike) -> bool:
+    return hasattr(type(X), "columns") and hasattr(X, "shape")
+
+
+def _holds_numbers(column: ArrayLike) -> bool:
+    values = np.asarray(column)
+    if values.dtype.kind not in "OSU":
+        return values.dtype.kind not in "Mm"
+    try:
+        values.astype(np.float64)
+    except (TypeError, ValueError):
+        return False
+    return True

@@ -1,0 +1,75 @@
+"""Labels of any one type, turned into classes and positions among them."""
+
+from decimal import Decimal
+from numbers import Real
+
+import numpy as np
+import scipy.sparse as sp
+
+from maxmargin._types import Array, ArrayLike
+
+MAX_CLASSES = 10_000
+_MISSING_TYPES = {"NoneType", "NAType", "NaTType"}
+
+
+def as_labels(y: ArrayLike) -> ArrayLike:
+    """y as an array of its own type, for scikit-learn to validate.
+
+    Left to itself, that would make floats of pandas' nullable integers and booleans, and a class
+    called "nan" of a gap in a list of text.
+    """
+    if y is None or sp.issparse(y):
+        return y
+    labels = np.asarray(y)
+    if labels.dtype.kind == "T":
+        labels = labels.astype(object)
+    if labels.dtype == object:
+        if all(issubclass(kind, int | float | np.number) for kind in _checked_types(labels)):
+            labels = np.array(labels.tolist())
+    elif labels.dtype.kind == "U" and isinstance(y, list | tuple):
+        _checked_types(np.asarray(y, dtype=object))
+    return labels
+
+
+def encode_labels(y: Array) -> tuple[Array, Array]:
+    """The sorted classes, and each row's position among them."""
+    try:
+        classes = np.unique(y)
+    except TypeError:
+        raise ValueError(f"y has labels that cannot be sorted: {_names(_types(y))}.") from None
+    if (classes != classes).any():
+        raise ValueError("y has missing labels.")
+    if _is_continuous(classes):
+        raise ValueError(
+            "Unknown label type: y is continuous, but a classifier needs classes. "
+            "Use whole numbers or text as labels."
+        )
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(
+            f"y has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}. "
+            "Is it an ID or a continuous quantity?"
+        )
+    labels = y == classes[1:] if len(classes) == 2 else np.searchsorted(classes, y)
+    return classes, labels.astype(np.int16)
+
+
+def _is_continuous(classes: Array) -> bool:
+    if classes.dtype == object:
+        return any(label % 1 for label in classes if isinstance(label, Real | Decimal))
+    return classes.dtype.kind == "f" and bool((classes != np.round(classes)).any())
+
+
+def _checked_types(labels: Array) -> set[type]:
+    kinds = _types(labels)
+    mixed = len({issubclass(kind, str) for kind in kinds}) > 1
+    if mixed or any(kind.__name__ in _MISSING_TYPES for kind in kinds):
+        raise ValueError(f"y has missing labels or labels of mixed types: {_names(kinds)}.")
+    return kinds
+
+
+def _types(labels: Array) -> set[type]:
+    return set(map(type, labels.flat))
+
+
+def _names(kinds: set[type]) -> str:
+    return ", ".join(sorted(kind.__name__ for kind in kinds))

@@ -50,8 +50,8 @@ class Matrix(ABC):
         """[X, constant] theta, rounded as the user's own `X @ w + b` would be."""
 
     @abstractmethod
-    def kernel_rows(self) -> tuple[Array, ...]:
-        """X - centre as the plain arrays that `row_kernels` reads."""
+    def kernel_rows(self, scales: Floats | None = None) -> tuple[Array, ...]:
+        """X - centre as the plain arrays that `row_kernels` reads; a copy, if columns are scaled."""
 
     @lazy
     def column_norms(self) -> Floats:

@@ -89,7 +89,9 @@ class Dense(Matrix):
     def toarray(self) -> Floats:
         return Packed.of(self.X, self.centre, self.constant).toarray()
 
-    def kernel_rows(self) -> tuple[Array, ...]:
+    def kernel_rows(self, scales: Floats | None = None) -> tuple[Array, ...]:
+        if scales is not None:
+            return Packed.of(self.X, self.centre, self.constant).kernel_rows(scales)
         # Visiting rows at random in a column-major array misses the cache on every entry.
         return read_only(np.ascontiguousarray(self.X)), read_only(self.centre)
 

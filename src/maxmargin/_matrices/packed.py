@@ -58,6 +58,6 @@ class Packed(Matrix):
         X = self.columns[:-1].T + self.centre if self._source is None else self._source
         return theta[..., :-1] @ X.T + self.constant * theta[..., -1:]
 
-    def kernel_rows(self) -> tuple[Array, ...]:
-        rows = np.ascontiguousarray(self.columns[:-1].T)
+    def kernel_rows(self, scales: Floats | None = None) -> tuple[Array, ...]:
+        rows = np.multiply(self.columns[:-1].T, 1.0 if scales is None else scales, order="C")
         return read_only(rows), read_only(np.zeros_like(self.centre))

@@ -93,8 +93,9 @@ class Sparse(Matrix):
     def toarray(self) -> Floats:
         return self._packed(self.X).toarray()
 
-    def kernel_rows(self) -> tuple[Array, ...]:
-        return self._csr
+    def kernel_rows(self, scales: Floats | None = None) -> tuple[Array, ...]:
+        data, indices, indptr = self._csr
+        return data if scales is None else read_only(scales[indices] * data), indices, indptr
 
     def _packed(self, X: Any) -> Packed:
         columns = Packed.of(X.toarray(), np.zeros_like(self.centre), self.constant).columns

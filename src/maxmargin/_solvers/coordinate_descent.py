@@ -1,122 +1,158 @@
 """Dual coordinate descent for the hinge and the squared hinge (Hsieh and others, 2008).
 
 Each update maximises the dual over one row's alpha and costs only that row's entries, which suits
-wide sparse data. The free intercept's constraint, sum(y alpha) = 0, is met by the method of
-multipliers: b acts as a constant feature of squared size rho, and each sweep adds
-rho sum(y alpha) to it.
+wide sparse data. Three things would slow it, and each has a cure here.
 
-    sweep   one pass over the rows that are awake, in random order
-    awake   not held at a bound by a clear slope; all rows wake from time to time
-    hot     far more wrong than most in the last sweep, as nearly equal rows are
+- The free intercept needs sum(y alpha) = 0. It acts as a penalised constant feature of squared
+  size rho, and the method of multipliers lifts the penalty.
+- A heavy column makes all rows look alike. It is shrunk, which penalises its weight too much, and
+  multipliers lift that as well.
+- Nearly equal rows undo each other's updates, so their errors stay large. Such hot rows are
+  revisited, and those that stay hot are solved together.
 """
 
 from collections.abc import Iterator
+from itertools import count
 
 import numpy as np
-from numba import njit
 
 from maxmargin._losses import MarginLoss
-from maxmargin._matrices.row_kernels import Rows, row_add, row_dot, row_prefetch, row_square
+from maxmargin._solvers import coordinate_kernels as kernels
+from maxmargin._solvers.coordinate_kernels import ALPHA, CAP, COLUMNS, ERROR, SOFT, SQUARE, Y
 from maxmargin._solvers.iterate import Iterate
+from maxmargin._solvers.linear_systems import cholesky
 from maxmargin._solvers.problem import BinaryProblem
 from maxmargin._solvers.stall import StallWatch
 from maxmargin._types import Floats, Indices
 
-kernel = njit(cache=True, nogil=True, error_model="numpy")
-
-# One table holds each row's numbers together, since rows are visited at random.
-# The dual's terms in alpha are alpha - SOFT alpha^2 / 2, on [0, CAP].
-ALPHA, Y, CAP, SOFT, SQUARE, ERROR = range(6)
-
-_RHO = 0.02  # of the mean squared row norm
-_HOT = 2.0  # times the root mean square error
+_RHO = 0.02  # of an ordinary row's squared norm
+_HEAVY = 10.0  # a column's mean square, over rho
+_HOT = 2.0  # a row's error, over the root mean square
+_MAX_BLOCK = 400
+_MAX_BLOCK_STEPS = 20
+_PASSES_ASLEEP = 8
 _PASSES_TO_HALVE_THE_GAP = 30
 
 
 def coordinate_descent(
     problem: BinaryProblem, start: Iterate, rng: np.random.Generator, aim: float
 ) -> Iterator[Iterate]:
-    loss, X, c = problem.loss, problem.X, problem.c
-    assert isinstance(loss, MarginLoss)
-    rows, n = X.kernel_rows(), X.n_rows
-    table = np.zeros((n, 6))
-    table[:, Y], table[:, CAP], table[:, SOFT] = problem.y, c * loss.max_share, loss.softness / c
-    table[:, SQUARE] = _row_squares(rows, n)
-    rho = X.constant * _RHO * (table[:, SQUARE].mean() or 1.0)
-    table[:, ALPHA], theta = c * start.shares, np.zeros(X.n_columns)
-    if start.shares.any():
-        theta = np.append(problem.pull(start.shares)[:-1], start.theta[-1])
-    awake, clear_slope, woke_at = np.arange(n), np.inf, np.inf
+    dual, n = _Dual(problem, start), problem.X.n_rows
+    awake, clear_slope, woke_at, slept = np.arange(n), np.inf, np.inf, 0.0
     watch = StallWatch(_PASSES_TO_HALVE_THE_GAP)
 
-    while True:
+    for step in count(1):
+        # Rows that a clear slope holds at a bound fall asleep.
         rng.shuffle(awake)
-        awake, slackness = _sweep(rows, table, awake, theta, rho, clear_slope)
-        theta[-1] += rho * (table[:, ALPHA] @ problem.y)
+        awake, slackness = dual.sweep(awake, clear_slope)
+        infeasibility = dual.update_multipliers(slackness)
 
-        errors = table[awake, ERROR]
+        errors = dual.table[awake, ERROR]
         clear_slope = errors.max(initial=0.0)
         level = _HOT * np.sqrt(errors @ errors / max(len(awake), 1))
-        _revisit(rows, table, awake[errors > level], theta, rho, level / 4, len(awake) // 2)
+        hot = dual.revisit(awake[errors > level], cool=level / 4, visits=len(awake) // 2)
+        if len(hot) > 1 and step > 8 and step % 4 == 0:
+            size = min(_MAX_BLOCK, int(2.0 * np.sqrt(len(awake))))  # costs about two sweeps
+            dual.solve_together(awake[np.argsort(-dual.table[awake, ERROR])[:size]])
 
-        shares = table[:, ALPHA] / c
-        dual = c @ loss.dual(shares) - 0.5 * np.vdot(theta[:-1], theta[:-1])
-        imbalance = abs(theta[-1] * (table[:, ALPHA] @ problem.y))
-        estimate = float((slackness + imbalance) / (abs(dual) + slackness))
-        yield Iterate(problem, theta.copy(), shares, estimate)
-
-        if watch.stalled(estimate, work=len(awake) / n + 0.02):
+        iterate = dual.iterate(slackness + infeasibility)
+        yield iterate
+        passes = len(awake) / n + 0.02
+        if watch.stalled(slackness + infeasibility, passes):
             return
-        if estimate <= max(aim, 0.01 * woke_at):
-            awake, woke_at = np.arange(n), estimate
+
+        # Wake all rows to confirm progress, or when the multipliers have a long way to go.
+        slept += passes
+        nap = 0.5 if infeasibility > 100.0 * slackness else _PASSES_ASLEEP
+        if iterate.estimate <= max(aim, 0.01 * woke_at) or slept > nap:
+            awake, woke_at, slept = np.arange(n), iterate.estimate, 0.0
 
 
-@kernel
-def _sweep(
-    rows: Rows, table: Floats, order: Indices, theta: Floats, rho: float, clear_slope: float
-) -> tuple[Indices, float]:
-    """Returns the rows still awake, and the sum of their parts in the gap as each was met."""
-    awake, slackness = 0, 0.0
-    for position, i in enumerate(order):
-        row_prefetch(rows, order[min(position + 2, len(order) - 1)])
-        alpha, y, cap, soft = table[i, ALPHA], table[i, Y], table[i, CAP], table[i, SOFT]
-        shortfall = 1.0 - y * (row_dot(rows, i, theta) + theta[-1])
-        slope = shortfall - soft * alpha
-        if (alpha == 0.0 and slope < -clear_slope) or (alpha == cap and slope > clear_slope):
-            continue
-        order[awake] = i
-        awake += 1
-        if shortfall > 0.0:
-            slackness += shortfall**2 / (2.0 * soft) if soft else cap * shortfall
-        slackness -= alpha * (shortfall - 0.5 * soft * alpha)
+class _Dual:
+    """The alphas, and the weights that they give to the columns as shrunk by `scales`."""
 
-        bend = table[i, SQUARE] + rho + soft
-        new = min(max(alpha + slope / bend, 0.0), cap) if bend else cap
-        table[i, ALPHA], table[i, ERROR] = new, abs(new - alpha) * bend
-        if new != alpha:
-            row_add(rows, i, y * (new - alpha), theta)
-            theta[-1] += rho * y * (new - alpha)
-    return order[:awake], slackness
+    def __init__(self, problem: BinaryProblem, start: Iterate) -> None:
+        X, c, loss = problem.X, problem.c, problem.loss
+        assert isinstance(loss, MarginLoss)
+        self.problem = problem
+        squares = np.square(X.column_norms[:-1]) / X.n_rows
+        ordinary = _ordinary_row_square(squares)
+        self.least_rho = X.constant * _RHO * (ordinary + loss.softness / c.mean())
+        # With a small c the alphas are small, and need a larger rho to move anything.
+        rho = _RHO * (ordinary + 0.5 / c.mean())
+        self.rho = X.constant * rho
+        self.heavy = (squares > _HEAVY * rho).nonzero()[0]
+        self.scales = np.ones(X.n_columns)
+        self.scales[self.heavy] = np.sqrt(rho / squares[self.heavy])
+        self.rows = X.kernel_rows(self.scales[:-1] if len(self.heavy) else None)
+
+        self.table = table = np.zeros((X.n_rows, len(COLUMNS)))
+        table[:, ALPHA], table[:, Y] = c * start.shares, problem.y
+        table[:, CAP], table[:, SOFT] = c * loss.max_share, loss.softness / c
+        table[:, SQUARE] = kernels.row_squares(self.rows, X.n_rows)
+
+        self.theta, self.zeros = np.zeros(X.n_columns), np.zeros(X.n_columns)
+        support = start.shares.nonzero()[0]
+        kernels.add_rows(self.rows, support, problem.signed(start.shares)[support], self.theta)
+        self.multipliers = (start.theta / self.scales - self.theta)[self.heavy]
+        self.theta[self.heavy] += self.multipliers
+        self.theta[-1] = start.theta[-1]
+
+    def sweep(self, order: Indices, clear_slope: float) -> tuple[Indices, float]:
+        return kernels.sweep(self.rows, self.table, order, self.theta, self.rho, clear_slope)
+
+    def revisit(self, hot: Indices, cool: float, visits: int) -> Indices:
+        return kernels.revisit(self.rows, self.table, hot, self.theta, self.rho, cool, visits)
+
+    def update_multipliers(self, slackness: float) -> float:
+        """Returns the part of the gap that is due to their errors."""
+        excess = self.table[:, ALPHA] @ self.problem.y
+        self.theta[-1] += self.rho * excess
+        imbalance = self.rho * excess**2 + abs(self.theta[-1] * excess) * self.problem.X.constant
+        # A larger rho moves the intercept faster, and everything else slower.
+        if imbalance > 3.0 * slackness:
+            self.rho = max(self.rho, min(2.0 * self.rho, 0.5 / abs(excess)))
+        elif imbalance < slackness:
+            self.rho = max(self.least_rho, 0.5 * self.rho)
+
+        ridge = np.square(self.scales[self.heavy])
+        change = (1.0 - ridge) * self.theta[self.heavy] - self.multipliers
+        self.theta[self.heavy] += change
+        self.multipliers += change
+        return imbalance + 0.5 * change @ (change / ridge)
+
+    def solve_together(self, block: Indices) -> None:
+        """Newton steps on these rows' alphas, each up to the first bound that it meets."""
+        alpha, y, cap, soft = self.table[block].T[[ALPHA, Y, CAP, SOFT]]
+        gram, scores = kernels.products(self.rows, block, self.theta, self.zeros)
+        bend = (gram + self.rho) * np.outer(y, y) + np.diag(soft)
+        slope = 1.0 - y * (scores + self.theta[-1]) - soft * alpha
+        free = ((alpha > 0.0) & (alpha < cap)).nonzero()[0]
+        for _ in range(min(len(free), _MAX_BLOCK_STEPS)):
+            direction = cholesky(bend[np.ix_(free, free)], least_growth=1e-11)(slope[free])
+            room = np.where(direction > 0.0, cap[free] - alpha[free], alpha[free]) / abs(direction)
+            length = min(1.0, room.min())
+            alpha[free] += length * direction
+            slope -= bend[:, free] @ (length * direction)
+            if length == 1.0:
+                break
+            free = np.delete(free, room.argmin())
+
+        alpha = alpha.clip(0.0, cap)
+        change = y * (alpha - self.table[block, ALPHA])
+        self.table[block, ALPHA] = alpha
+        kernels.add_rows(self.rows, block, change, self.theta)
+        self.theta[-1] += self.rho * change.sum()
+
+    def iterate(self, gap: float) -> Iterate:
+        problem = self.problem
+        theta, shares = self.theta * self.scales, self.table[:, ALPHA] / problem.c
+        dual = problem.c @ problem.loss.dual(shares) - 0.5 * np.vdot(theta[:-1], theta[:-1])
+        return Iterate(problem, theta, shares, float(gap / (abs(dual) + gap)))
 
 
-@kernel
-def _revisit(
-    rows: Rows, table: Floats, hot: Indices, theta: Floats, rho: float, cool: float, visits: int
-) -> None:
-    """Sweep the hot rows, dropping each once its error is below `cool`."""
-    while len(hot) > 1 and visits > 0:
-        visits -= len(hot)
-        _sweep(rows, table, hot, theta, rho, np.inf)
-        still_hot = 0
-        for i in hot:
-            hot[still_hot] = i
-            still_hot += table[i, ERROR] > cool
-        hot = hot[:still_hot]
-
-
-@kernel
-def _row_squares(rows: Rows, n: int) -> Floats:
-    squares = np.empty(n)
-    for i in range(n):
-        squares[i] = row_square(rows, i)
-    return squares
+def _ordinary_row_square(squares: Floats) -> float:
+    """The sum of the columns' mean squares, with the largest hundredth cut down to size."""
+    some = squares[:: 1 + len(squares) // 10_000]
+    largest = np.quantile(some[some > 0.0], 0.99, method="lower") if some.any() else np.inf
+    return np.minimum(squares, largest).sum() or 1.0

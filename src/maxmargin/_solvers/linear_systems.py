@@ -29,7 +29,7 @@ def cheap_to_factor(problem: Problem) -> bool:
     return p <= 320 or (p <= 1000 and p**3 <= 400 * problem.X.n_entries)
 
 
-def cholesky(hessian: Floats) -> Operator:
+def cholesky(hessian: Floats, least_growth: float = 4e-15) -> Operator:
     """The inverse of a positive semidefinite matrix, which is overwritten.
 
     Rounding can leave it slightly indefinite, so the diagonal grows by the least relative amount
@@ -37,7 +37,7 @@ def cholesky(hessian: Floats) -> Operator:
     """
     diagonal = hessian.diagonal().copy()
     diagonal[diagonal <= 0.0] = 1.0
-    for growth in (4e-15, 1e-13, 1e-11, 1e-8, 1e-4, 1.0):
+    for growth in (least_growth, 30.0 * least_growth, 3e3 * least_growth, 1e-7, 1e-4, 1.0):
         hessian.flat[:: len(hessian) + 1] = diagonal * (1.0 + growth)
         factor, failed = dpotrf(hessian.T, lower=True, clean=False)
         if not failed:

@@ -8,11 +8,12 @@ import scipy.sparse as sp
 from maxmargin._matrices.base import Matrix
 from maxmargin._matrices.centring import locate, mean_row
 from maxmargin._matrices.dense import Dense
+from maxmargin._matrices.empty_columns import without_empty_columns
 from maxmargin._matrices.packed import Packed
 from maxmargin._matrices.scores import linear_scores
 from maxmargin._threads import Workers
 
-__all__ = ["Matrix", "Packed", "as_matrix", "linear_scores"]
+__all__ = ["Matrix", "Packed", "as_matrix", "linear_scores", "without_empty_columns"]
 
 # Up to this many cells a copy is cheaper than reading in place, and needs no compiled kernel.
 _MAX_COPIED_CELLS = 2**19

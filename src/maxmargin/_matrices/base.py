@@ -51,7 +51,7 @@ class Matrix(ABC):
 
     @abstractmethod
     def kernel_rows(self, scales: Floats | None = None) -> tuple[Array, ...]:
-        """X - centre as the plain arrays that `row_kernels` reads; a copy, if columns are scaled."""
+        """X - centre as the plain arrays that `row_kernels` reads. Scaling its columns copies."""
 
     @lazy
     def column_norms(self) -> Floats:

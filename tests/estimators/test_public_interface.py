@@ -1,0 +1,68 @@
+"""The names, signatures and docstrings that users see, and what importing them costs."""
+
+import inspect
+import re
+import subprocess
+import sys
+
+import pandas as pd
+from problems import both_estimators
+
+import maxmargin
+
+
+def section(documented, title):
+    """The `name : description` lines under a numpydoc heading."""
+    body = inspect.getdoc(documented).split(f"{title}\n{'-' * len(title)}\n")[1].split("\n\n")[0]
+    return dict(re.findall(r"^(\w+) : (.*)$", body, re.MULTILINE))
+
+
+def test_all_lists_exactly_the_public_names():
+    public = [name for name in dir(maxmargin) if not name.startswith("_")]
+    assert sorted(maxmargin.__all__) == public
+    assert {"LinearSVM", "LogisticRegression", "NotSeparableError"} <= set(public)
+    assert all(inspect.getdoc(getattr(maxmargin, name)) for name in public)
+
+
+@both_estimators
+def test_parameters_are_keyword_only_and_documented_with_their_defaults(estimator):
+    parameters, documented = (
+        inspect.signature(estimator).parameters,
+        section(estimator, "Parameters"),
+    )
+    assert list(documented) == list(parameters)
+    for name, parameter in parameters.items():
+        assert parameter.kind is parameter.KEYWORD_ONLY
+        assert eval(documented[name].split("default=")[1]) == parameter.default
+    assert ["self", *section(estimator.fit, "Parameters")] == list(
+        inspect.signature(estimator.fit).parameters
+    )
+
+
+@both_estimators
+def test_fitted_attributes_are_documented(estimator):
+    model = estimator().fit(pd.DataFrame({"x": [0, 1]}), [0, 1])
+    assert set(section(estimator, "Attributes")) == {
+        name for name in vars(model) if name[-1] == "_"
+    }
+
+
+SMALL_FITS = """
+import sys
+import numpy as np
+from maxmargin import LinearSVM, LogisticRegression
+
+rng = np.random.default_rng(0)
+for shape in (500, 30), (50, 2000):
+    X, y = rng.standard_normal(shape), rng.integers(3, size=shape[0])
+    for model in LinearSVM(), LinearSVM(loss="squared_hinge"), LogisticRegression():
+        model.fit(X, y).predict(X)
+print(*sys.modules)
+"""
+
+
+def test_importing_and_small_dense_fits_load_nothing_heavy():
+    loaded = subprocess.check_output([sys.executable, "-c", SMALL_FITS], text=True).split()
+    assert "maxmargin" in loaded
+    assert not set(loaded) & {"numba", "llvmlite", "polars", "matplotlib", "dask", "typer"}
+    assert not set(loaded) & {"sklearn.svm", "sklearn.linear_model"}

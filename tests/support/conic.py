@@ -1,0 +1,85 @@
+"""The same problems as conic programs, for Clarabel: a solver that shares nothing with ours.
+
+The unknowns are the weights, then the intercepts, then whatever the loss needs for each row.
+"""
+
+from typing import NamedTuple
+
+import clarabel
+import numpy as np
+import scipy.sparse as sp
+
+
+class Optimum(NamedTuple):
+    objective: float
+    coef: np.ndarray
+
+
+def optimum(X, y, loss, C=1.0, weights=None, fit_intercept=True):
+    """`loss` is "hinge", "squared_hinge" or "logistic", which is softmax for three classes on."""
+    X = X.toarray() if sp.issparse(X) else np.asarray(X, dtype=float)
+    classes, labels = np.unique(y, return_inverse=True)
+    n, d = X.shape
+    A = np.c_[X - X.mean(axis=0), np.ones(n)] if fit_intercept else X
+    c = (1.0 if np.isinf(C) else C) * (np.ones(n) if weights is None else np.asarray(weights))
+
+    # Solving in units of each column's size, and of the mean c, keeps Clarabel's digits.
+    sizes = np.maximum(np.abs(A).max(axis=0), 1 / np.sqrt(c.mean()))
+    ridge = (np.arange(A.shape[1]) < d) / sizes**2 / c.mean()
+    if loss == "logistic":
+        program = _logistic(A / sizes, labels, len(classes), c / c.mean(), ridge * np.isfinite(C))
+    else:
+        margins = (2.0 * labels - 1)[:, None] * A / sizes
+        program = _svm(margins, c / c.mean(), ridge, "hard" if np.isinf(C) else loss)
+
+    # Below an objective of 1 Clarabel's tolerance is absolute, so solve again in units of it.
+    quadratic, linear, *constraints = program
+    unit = _solve(*program)[0]
+    objective, unknowns = _solve(quadratic / unit, linear / unit, *constraints)
+    n_scores = 1 if len(classes) == 2 else len(classes)
+    theta = unknowns[: n_scores * len(sizes)].reshape(n_scores, -1) / sizes
+    return Optimum(objective * unit * c.mean(), theta[:, :d])
+
+
+def _svm(margins, c, ridge, loss):
+    n, p = margins.shape
+    if loss == "hard":
+        return ridge, np.zeros(p), margins, -np.ones(n), [clarabel.NonnegativeConeT(n)]
+    squared = loss == "squared_hinge"
+    rows = np.block([[margins, np.eye(n)], [np.zeros((n, p)), np.eye(n)]])
+    quadratic, linear = np.r_[ridge, 2 * c * squared], np.r_[np.zeros(p), c * (not squared)]
+    offsets = np.r_[-np.ones(n), np.zeros(n)]
+    return quadratic, linear, rows, offsets, [clarabel.NonnegativeConeT(2 * n)]
+
+
+def _logistic(A, labels, n_classes, c, ridge):
+    """Row i's loss is t_i, with exp(score_ik - own score - t_i) <= u_ik and sum_k u_ik <= 1."""
+    n = len(A)
+    scoring = np.array([[0.0], [1.0]]) if n_classes == 2 else np.eye(n_classes)
+    p, cells = scoring.shape[1] * A.shape[1], n * n_classes
+    of_row = np.repeat(np.eye(n), n_classes, axis=0)
+
+    cones = np.zeros((cells, 3, p + n + cells))
+    contrasts = scoring[None] - scoring[labels][:, None]
+    cones[:, 0, :p] = np.einsum("iks,ij->iksj", contrasts, A).reshape(cells, p)
+    cones[:, 0, p : p + n] = -of_row
+    cones[:, 2, p + n :] = np.eye(cells)
+    rows = np.vstack([np.c_[np.zeros((n, p + n)), -of_row.T], cones.reshape(3 * cells, -1)])
+    return (
+        np.r_[np.tile(ridge, scoring.shape[1]), np.zeros(n + cells)],
+        np.r_[np.zeros(p), c, np.zeros(cells)],
+        rows,
+        np.r_[np.ones(n), np.tile([0.0, 1.0, 0.0], cells)],
+        [clarabel.NonnegativeConeT(n)] + [clarabel.ExponentialConeT()] * cells,
+    )
+
+
+def _solve(quadratic, linear, rows, offsets, cones):
+    """Minimise 0.5 x' diag(quadratic) x + linear' x, with rows x + offsets in the cones."""
+    settings = clarabel.DefaultSettings()
+    settings.verbose = False
+    settings.tol_gap_abs, settings.tol_gap_rel, settings.tol_feas = 0.0, 1e-9, 1e-9
+    P, A = sp.diags(quadratic, format="csc"), sp.csc_matrix(-rows)
+    solution = clarabel.DefaultSolver(P, linear, A, offsets, cones, settings).solve()
+    assert str(solution.status) in ("Solved", "AlmostSolved"), f"Clarabel: {solution.status}"
+    return solution.obj_val, np.array(solution.x)

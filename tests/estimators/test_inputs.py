@@ -122,3 +122,13 @@ def test_no_container_of_float32_is_widened(float32_problem, container):
     stored, model = container(X), classifier("logistic", n_jobs=1)
     assert peak_bytes(lambda: model.fit(stored, y)) < 2 * X.nbytes
     assert peak_bytes(lambda: model.predict(stored)) < 2 * X.nbytes
+
+
+@every_loss
+def test_empty_columns_get_zero_weights_and_change_nothing(loss):
+    X, y = noisy(60, 5)
+    columns = np.array([3, 10, 70_000, 1_000_000, 4_999_999])
+    entries = X.ravel(), np.tile(columns, 60), np.arange(0, 301, 5)
+    hashed = classifier(loss).fit(sp.csr_array(entries, shape=(60, 5_000_000)), y)
+    np.testing.assert_array_equal(hashed.coef_[0].nonzero()[0], columns)
+    np.testing.assert_allclose(hashed.coef_[:, columns], classifier(loss).fit(X, y).coef_, 1e-6)

@@ -24,7 +24,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self, "coef_")
         with naming_bad_columns(X):
-            X = validate_data(self, X, reset=False, accept_sparse=["csr", "csc"], dtype="numeric")
+            X = validate_data(self, X, reset=False, accept_sparse="csr", dtype="numeric")
         scores = linear_scores(X, self.coef_, self.intercept_)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 

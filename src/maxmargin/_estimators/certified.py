@@ -24,7 +24,7 @@ BinarySolver = Callable[[Floats, str], Solution]
 _ADVICE = {
     "max_iter": "Raise max_iter, or leave it at None.",
     "max_time": "Raise max_time, or leave it at None.",
-    "stalled": "Raise tol, lower C, or centre and scale the columns.",
+    "stalled": "Raise tol, lower C, or bring the columns to similar scales near zero.",
     "rounding": (
         "Rounding in the scores could move the objective by more than tol. "
         "Centre the columns that lie far from zero, or raise tol."
@@ -59,12 +59,13 @@ class CertifiedClassifier(LinearClassifier, ABC):
         settings = Settings(self.tol, self.max_iter, self.max_time, seed, listeners(self.verbose))
         with _unchanged_on_failure(self), thread_pool(self.n_jobs) as workers:
             data = training_data(self, X, y, sample_weight)
-            matrix = data.matrix(self.fit_intercept, workers)
+            matrix, columns = data.matrix(self.fit_intercept, workers)
             solutions = self._solve(data, matrix, settings, workers)
 
         theta = np.vstack([solution.theta for solution in solutions])
         self.classes_ = data.classes
-        self.coef_, self.intercept_ = theta[:, :-1].copy(), theta[:, -1].copy()
+        self.coef_, self.intercept_ = np.zeros((len(theta), data.X.shape[1])), theta[:, -1].copy()
+        self.coef_[:, columns] = theta[:, :-1]
         self.n_iter_ = max(solution.steps for solution in solutions)
         self.certificate_ = combined([solution.certificate for solution in solutions])
         self._keep(solutions, data, X)

@@ -9,7 +9,7 @@ from sklearn.utils.validation import validate_data
 
 from maxmargin._estimators.frames import float_types, naming_bad_columns
 from maxmargin._estimators.labels import as_labels, encode_labels
-from maxmargin._matrices import Matrix, as_matrix
+from maxmargin._matrices import Matrix, as_matrix, without_empty_columns
 from maxmargin._threads import Workers
 from maxmargin._types import Array, ArrayLike, Floats, Indices
 
@@ -33,15 +33,17 @@ class TrainingData:
     def signs(self, positive: int) -> Floats:
         return 2.0 * (self.labels == positive) - 1.0
 
-    def matrix(self, intercept: bool, workers: Workers) -> Matrix:
-        """The solvers need the columns' norms anyway, and those show any NaN or infinity."""
+    def matrix(self, intercept: bool, workers: Workers) -> tuple[Matrix, Indices | slice]:
+        """X for the solvers, and which of its columns that holds."""
+        X, columns = without_empty_columns(self.X)
+        # The solvers need the columns' norms anyway, and those show any NaN or infinity.
         with np.errstate(all="ignore"):
-            matrix = as_matrix(self.X, intercept, workers)
+            matrix = as_matrix(X, intercept, workers)
             largest = np.maximum(matrix.column_norms.max(), np.abs(matrix.centre).max())
             if not largest <= MAX_MAGNITUDE:
                 assert_all_finite(self.X, input_name="X")
                 raise ValueError(f"X has a column larger than {MAX_MAGNITUDE:g}. Scale it down.")
-        return matrix
+        return matrix, columns
 
 
 def training_data(

@@ -10,13 +10,14 @@ _BLOCK_ENTRIES = 2**16
 
 
 def linear_scores(X: Any, coef: Floats, intercept: Floats) -> Floats:
-    """X coef' + intercept in float64. A narrower array is widened a block at a time."""
-    if isinstance(X, np.ndarray) and X.dtype != np.float64:
-        scores = np.empty((len(X), len(coef)))
-        height = max(1, _BLOCK_ENTRIES // X.shape[1])
-        for start in range(0, len(X), height):
-            scores[start : start + height] = X[start : start + height].astype(np.float64) @ coef.T
-    else:
+    """X coef' + intercept in float64. A narrower array or CSR matrix is widened block by block."""
+    n = X.shape[0]
+    if X.dtype == np.float64 or X.size <= _BLOCK_ENTRIES:
         scores = X @ coef.T
+    else:
+        scores, weights = np.empty((n, len(coef))), np.ascontiguousarray(coef.T)
+        height = max(1, _BLOCK_ENTRIES * n // X.size)
+        for start in range(0, n, height):
+            scores[start : start + height] = X[start : start + height].astype(np.float64) @ weights
     scores += intercept
     return scores

@@ -48,8 +48,12 @@ class Iterate:
         return self.problem.margins(self.theta)
 
     @lazy
+    def stretched(self) -> tuple[float, float]:
+        return stretch(self.problem, self.theta, self.margins, self.shares)
+
+    @property
     def primal(self) -> float:
-        return stretch(self.problem, self.theta, self.margins, self.shares)[1]
+        return self.stretched[1]
 
     @lazy
     def bound(self) -> Bound:
@@ -74,6 +78,12 @@ def lower_bound(problem: Problem, shares: Floats) -> Bound:
     shares = problem.balanced(shares)
     pull = problem.pull(shares)
     dual = problem.dual(shares, pull)
+    if isinstance(problem.loss, MarginLoss):
+        # Far from the optimum, smaller shares bound it better. The dual is quadratic along them.
+        linear = problem.c @ shares
+        scale = 0.5 * linear / (linear - dual)
+        if 0.0 < scale < 0.9:
+            shares, dual = scale * shares, float(0.5 * scale * linear)
     residual = 0.0 if problem.penalised else problem.residual(shares, pull)
     return Bound(shares, dual if dual > 0.0 and residual <= MAX_RESIDUAL else 0.0, residual)
 

@@ -86,7 +86,9 @@ def _line_search(
         # step is Newton's own.
         flat = abs(slope) <= _FLAT_ENOUGH * decrement
         gained = slope <= 0.0 or slope * (length - low) <= max(-low_slope * low, 1e-3 * decrement)
-        if (flat and gained) or decrement < 1e-14 * abs(penalty_slope) or not trials_left:
+        # Without a penalty, longer steps would hide the signs of separation.
+        enough = (flat and gained) or (slope <= 0.0 and length == 1.0 and not problem.penalised)
+        if enough or decrement < 1e-14 * abs(penalty_slope) or not trials_left:
             break
         if slope < 0.0:
             low, low_slope = length, slope

@@ -25,8 +25,18 @@ _MAX_SQUARED_HINGE_STEPS = 40
 
 def minimise(problem: Problem, run: Run, aim: float, start: Iterate | None) -> Iterate:
     """Aims for a gap of `aim`, but tries another solver only if `tol` is not met either."""
+    return _try(_solvers(problem, run, aim), problem, run, aim, start)
+
+
+def _minimise_as_it_is(problem: Problem, run: Run, aim: float, start: Iterate | None) -> Iterate:
+    return _try(_solvers_for_loss(problem, run, aim), problem, run, aim, start)
+
+
+def _try(
+    solvers: Iterator[Solver], problem: Problem, run: Run, aim: float, start: Iterate | None
+) -> Iterate:
     best = None
-    for solver in _solvers(problem, run, aim):
+    for solver in solvers:
         best = run.converge(solver(best or start or origin(problem)), aim, best)
         if run.limit or best.gap <= max(aim, 0.9 * run.settings.tol):
             break
@@ -36,16 +46,20 @@ def minimise(problem: Problem, run: Run, aim: float, start: Iterate | None) -> I
 
 def _solvers(problem: Problem, run: Run, aim: float) -> Iterator[Solver]:
     X = problem.X
-    dense = 4 * X.n_entries >= X.n_rows * X.n_columns
-    if dense and fits_row_span(problem):
-        yield lambda _: row_span(problem, run, aim, minimise)
+    wide = X.n_columns > 1.5 * X.n_rows + 30 and 4 * X.n_entries >= X.n_rows * X.n_columns
+    if wide and fits_row_span(problem):
+        yield lambda _: row_span(problem, run, aim, _minimise_as_it_is)
+    yield from _solvers_for_loss(problem, run, aim)
+    if not wide and fits_row_span(problem):
+        yield lambda _: row_span(problem, run, aim, _minimise_as_it_is)
+
+
+def _solvers_for_loss(problem: Problem, run: Run, aim: float) -> Iterator[Solver]:
     if isinstance(problem.loss, MarginLoss):
         assert isinstance(problem, BinaryProblem)
         yield from _margin_solvers(problem, run, aim)
     else:
         yield from _smooth_solvers(problem, run, _MAX_NEWTON_STEPS)
-    if not dense and fits_row_span(problem):
-        yield lambda _: row_span(problem, run, aim, minimise)
 
 
 def _smooth_solvers(problem: Problem, run: Run, max_steps: int) -> Iterator[Solver]:

@@ -54,7 +54,7 @@ def certify(iterate: Iterate, run: Run) -> Solution:
 def _polished(iterate: Iterate) -> Floats:
     """The iterate's theta, at its best length and with the agreed choice of intercept."""
     problem = iterate.problem
-    factor = stretch(problem, iterate.theta, iterate.margins, iterate.shares)[0]
+    factor = iterate.stretched[0]
     theta = factor * iterate.theta
     if theta.ndim == 2:
         theta -= theta.mean(axis=0)

@@ -6,12 +6,25 @@ The names in `__all__` are the public interface. Modules that start with an unde
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["LinearSVM", "LogisticRegression", "NotSeparableError", "load", "load_svmlight", "save"]
+__all__ = [
+    "LinearSVM",
+    "LogisticRegression",
+    "MarginPerceptron",
+    "NotSeparableError",
+    "Perceptron",
+    "load",
+    "load_svmlight",
+    "plot",
+    "save",
+    "textbook",
+]
 
 # Names load on first use, so that the command line starts without waiting for scikit-learn.
 _HOMES = {
     "LinearSVM": "_estimators",
     "LogisticRegression": "_estimators",
+    "MarginPerceptron": "_estimators",
+    "Perceptron": "_estimators",
     "NotSeparableError": "_solvers",
     "load": "_formats",
     "load_svmlight": "_formats",
@@ -19,14 +32,17 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    from maxmargin._estimators import LinearSVM, LogisticRegression
+    from maxmargin import plot, textbook
+    from maxmargin._estimators import LinearSVM, LogisticRegression, MarginPerceptron, Perceptron
     from maxmargin._formats import load, load_svmlight, save
     from maxmargin._solvers import NotSeparableError
 else:
 
     def __getattr__(name: str) -> object:
-        if name not in _HOMES:
+        if name not in __all__:
             raise AttributeError(f"module 'maxmargin' has no attribute {name!r}")
+        if name not in _HOMES:
+            return import_module(f"maxmargin.{name}")
         value = globals()[name] = getattr(import_module(f"maxmargin.{_HOMES[name]}"), name)
         return value
 

@@ -6,9 +6,14 @@ import subprocess
 import sys
 
 import pandas as pd
-from problems import both_estimators
+import pytest
 
 import maxmargin
+from maxmargin import _estimators
+
+every_estimator = pytest.mark.parametrize(
+    "estimator", [getattr(_estimators, name) for name in _estimators.__all__]
+)
 
 
 def section(documented, title):
@@ -24,7 +29,7 @@ def test_all_lists_exactly_the_public_names():
     assert all(inspect.getdoc(getattr(maxmargin, name)) for name in public)
 
 
-@both_estimators
+@every_estimator
 def test_parameters_are_keyword_only_and_documented_with_their_defaults(estimator):
     parameters, documented = (
         inspect.signature(estimator).parameters,
@@ -39,7 +44,7 @@ def test_parameters_are_keyword_only_and_documented_with_their_defaults(estimato
     )
 
 
-@both_estimators
+@every_estimator
 def test_fitted_attributes_are_documented(estimator):
     model = estimator().fit(pd.DataFrame({"x": [0, 1]}), [0, 1])
     assert set(section(estimator, "Attributes")) == {

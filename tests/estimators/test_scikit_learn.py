@@ -9,11 +9,26 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from maxmargin import LinearSVM, LogisticRegression
+from maxmargin import LinearSVM, LogisticRegression, MarginPerceptron, Perceptron
 
 
-@parametrize_with_checks([classifier(loss) for loss in LOSSES])
+@parametrize_with_checks([classifier(loss) for loss in LOSSES] + [MarginPerceptron()])
 def test_check_estimator(estimator, check):
+    check(estimator)
+
+
+def order_dependent(_):
+    reason = "a perceptron's updates depend on the order of the rows"
+    return {
+        f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
+    }
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@parametrize_with_checks(
+    [Perceptron(), Perceptron(average=True)], expected_failed_checks=order_dependent
+)
+def test_check_perceptron(estimator, check):
     check(estimator)
 
 

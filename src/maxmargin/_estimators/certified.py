@@ -2,17 +2,16 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from maxmargin._estimators.base import LinearClassifier
+from maxmargin._estimators.base import LinearClassifier, unchanged_on_failure
 from maxmargin._estimators.parameters import check_parameters, seed_of
-from maxmargin._estimators.training_data import TrainingData, training_data
-from maxmargin._matrices import Matrix
+from maxmargin._estimators.training_data import TrainingData, checked_matrix, training_data
+from maxmargin._matrices import Matrix, without_empty_columns
 from maxmargin._solvers import Certificate, NotSeparableError, Settings, Solution, combined
 from maxmargin._solvers.progress import listeners
 from maxmargin._threads import Workers, thread_pool
@@ -57,9 +56,10 @@ class CertifiedClassifier(LinearClassifier, ABC):
         check_parameters(self)
         seed = seed_of(self.random_state)
         settings = Settings(self.tol, self.max_iter, self.max_time, seed, listeners(self.verbose))
-        with _unchanged_on_failure(self), thread_pool(self.n_jobs) as workers:
+        with unchanged_on_failure(self), thread_pool(self.n_jobs) as workers:
             data = training_data(self, X, y, sample_weight)
-            matrix, columns = data.matrix(self.fit_intercept, workers)
+            used, columns = without_empty_columns(data.X)
+            matrix = checked_matrix(used, self.fit_intercept, workers)
             solutions = self._solve(data, matrix, settings, workers)
 
         theta = np.vstack([solution.theta for solution in solutions])
@@ -92,26 +92,6 @@ class CertifiedClassifier(LinearClassifier, ABC):
             ConvergenceWarning,
             stacklevel=3,
         )
-
-
-@contextmanager
-def _unchanged_on_failure(estimator: CertifiedClassifier) -> Iterator[None]:
-    """Validation records X's width and names, which must not outlive a fit that fails."""
-    before = dict(vars(estimator))
-    try:
-        yield
-    except BaseException:
-        estimator.__dict__ = before
-        raise
-
-
-def row_costs(C: float, data: TrainingData) -> Floats:
-    """Each row's c: C times its weight."""
-    with np.errstate(over="ignore"):
-        c = float(C) * data.weights
-    if not 1e-290 <= c.min() <= c.max() <= 1e290:
-        raise ValueError("C times each nonzero weight must lie between 1e-290 and 1e290.")
-    return c
 
 
 def one_vs_rest(data: TrainingData, solver: BinarySolver, workers: Workers) -> list[Solution]:

@@ -1,18 +1,18 @@
 """Logistic regression."""
 
-import math
 from typing import Any, Literal
 
 import numpy as np
 from scipy.special import expit, log_expit, log_softmax, softmax
 
-from maxmargin._estimators.certified import CertifiedClassifier, row_costs
+from maxmargin._estimators.certified import CertifiedClassifier
 from maxmargin._estimators.training_data import TrainingData
 from maxmargin._losses import Logistic, Softmax
 from maxmargin._matrices import Matrix
 from maxmargin._solvers import (
     BinaryProblem,
     MulticlassProblem,
+    Problem,
     Settings,
     Solution,
     ridge_for,
@@ -105,10 +105,13 @@ class LogisticRegression(CertifiedClassifier):
     def _solve(
         self, data: TrainingData, matrix: Matrix, settings: Settings, workers: Workers
     ) -> list[Solution]:
-        penalised = math.isfinite(self.C)
-        c, ridge = row_costs(self.C if penalised else 1.0, data), ridge_for(matrix, penalised)
-        if len(data.classes) == 2:
-            return [solve(BinaryProblem(matrix, c, Logistic(), ridge, data.signs(1)), settings)]
-        labels = data.labels.astype(np.intp)
-        problem = MulticlassProblem(matrix, c, Softmax(labels), ridge, labels, len(data.classes))
-        return [solve(problem, settings)]
+        return [solve(logistic_problem(data, matrix, float(self.C)), settings)]
+
+
+def logistic_problem(data: TrainingData, matrix: Matrix, C: float) -> Problem:
+    penalised = bool(np.isfinite(C))
+    c, ridge = data.costs(C if penalised else 1.0), ridge_for(matrix, penalised)
+    if len(data.classes) == 2:
+        return BinaryProblem(matrix, c, Logistic(), ridge, data.signs(1))
+    labels = data.labels.astype(np.intp)
+    return MulticlassProblem(matrix, c, Softmax(labels), ridge, labels, len(data.classes))

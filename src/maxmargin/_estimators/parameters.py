@@ -48,6 +48,8 @@ _RULES: dict[str, Rule] = {
         _is_class_weight,
         "None, 'balanced' or a dict of finite, non-negative weights",
     ),
+    "average": (_is_flag, "True or False"),
+    "shuffle": (_is_flag, "True or False"),
     "tol": (lambda v: _is_number(v) and 0 < v < 1, "a number between 0 and 1"),
     "max_iter": (lambda v: v is None or (_is_whole(v) and v > 0), "None or a positive integer"),
     "max_time": (lambda v: v is None or (_is_number(v) and v > 0), "None or positive seconds"),

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from maxmargin._estimators.certified import CertifiedClassifier, one_vs_rest, row_costs
+from maxmargin._estimators.certified import CertifiedClassifier, one_vs_rest
 from maxmargin._estimators.training_data import TrainingData
 from maxmargin._losses import HardMargin, Hinge, Loss, SquaredHinge
 from maxmargin._matrices import Matrix
@@ -121,7 +121,7 @@ class LinearSVM(CertifiedClassifier):
         if np.inf == self.C:
             c, loss = np.ones(matrix.n_rows), HardMargin()
         else:
-            c, loss = row_costs(self.C, data), Hinge() if self.loss == "hinge" else SquaredHinge()
+            c, loss = data.costs(self.C), Hinge() if self.loss == "hinge" else SquaredHinge()
         ridge = ridge_for(matrix)
 
         def solver(y: Floats, name: str) -> Solution:

@@ -1,6 +1,6 @@
 """X, y and the weights as they come, turned into the rows that count."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from sklearn.utils.validation import validate_data
 
 from maxmargin._estimators.frames import float_types, naming_bad_columns
 from maxmargin._estimators.labels import as_labels, encode_labels
-from maxmargin._matrices import Matrix, as_matrix, without_empty_columns
+from maxmargin._matrices import Matrix, as_matrix
 from maxmargin._threads import Workers
 from maxmargin._types import Array, ArrayLike, Floats, Indices
 
@@ -33,48 +33,91 @@ class TrainingData:
     def signs(self, positive: int) -> Floats:
         return 2.0 * (self.labels == positive) - 1.0
 
-    def matrix(self, intercept: bool, workers: Workers) -> tuple[Matrix, Indices | slice]:
-        """X for the solvers, and which of its columns that holds."""
-        X, columns = without_empty_columns(self.X)
-        # The solvers need the columns' norms anyway, and those show any NaN or infinity.
-        with np.errstate(all="ignore"):
-            matrix = as_matrix(X, intercept, workers)
-            largest = np.maximum(matrix.column_norms.max(), np.abs(matrix.centre).max())
-            if not largest <= MAX_MAGNITUDE:
-                assert_all_finite(self.X, input_name="X")
-                raise ValueError(f"X has a column larger than {MAX_MAGNITUDE:g}. Scale it down.")
-        return matrix, columns
+    def costs(self, C: float) -> Floats:
+        """Each row's c: C times its weight."""
+        with np.errstate(over="ignore"):
+            c = float(C) * self.weights
+        if not 1e-290 <= c.min() <= c.max() <= 1e290:
+            raise ValueError("C times each nonzero weight must lie between 1e-290 and 1e290.")
+        return c
+
+
+def checked_matrix(X: Any, intercept: bool, workers: Workers, centred: bool = True) -> Matrix:
+    """The solvers need the columns' norms anyway, and those show any NaN or infinity."""
+    with np.errstate(all="ignore"):
+        matrix = as_matrix(X, intercept, workers, centred)
+        largest = np.maximum(matrix.column_norms.max(), np.abs(matrix.centre).max())
+        if not largest <= MAX_MAGNITUDE:
+            assert_all_finite(X, input_name="X")
+            raise ValueError(f"X has a column larger than {MAX_MAGNITUDE:g}. Scale it down.")
+    return matrix
 
 
 def training_data(
     estimator: Any, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
 ) -> TrainingData:
-    y = as_labels(y)
-    with naming_bad_columns(X):
-        X, y = validate_data(
-            estimator, X, y, accept_sparse="csr", dtype=float_types(X), ensure_all_finite=False
-        )
-    classes, labels = encode_labels(y)
-    weights = sample_weights(sample_weight, len(labels))
-    if estimator.class_weight is not None:
-        totals = np.bincount(labels, weights).astype(np.float64)
-        with np.errstate(over="ignore", invalid="ignore"):  # `row_costs` refuses what overflows
-            weights = weights * _class_weights(estimator.class_weight, classes, totals)[labels]
-
-    kept = None
-    if not weights.all():
-        if not weights.any():
-            raise ValueError("Every row's weight is zero. At least two classes need some weight.")
-        assert_all_finite(X, input_name="X")
-        kept = weights.nonzero()[0]
-        present, labels = np.unique(labels[kept], return_inverse=True)
-        X, classes, weights = X[kept], classes[present], weights[kept]
-    if len(classes) == 1:
-        among = "" if kept is None else " among the rows of nonzero weight"
+    X, y = _validated(estimator, X, y, first=True)
+    data = _weighted(X, *encode_labels(y), sample_weight, estimator.class_weight)
+    if not len(data.labels):
+        raise ValueError("Every row's weight is zero. At least two classes need some weight.")
+    if data.kept is not None:
+        present, labels = np.unique(data.labels, return_inverse=True)
+        data = replace(data, classes=data.classes[present], labels=labels)
+    if len(data.classes) == 1:
+        among = "" if data.kept is None else " among the rows of nonzero weight"
         raise ValueError(
-            f"y has only one class{among}, {classes.tolist()[0]!r}. At least two are needed."
+            f"y has only one class{among}, {data.classes.tolist()[0]!r}. At least two are needed."
         )
-    return TrainingData(X, classes, labels, weights, kept)
+    return data
+
+
+def training_batch(
+    estimator: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    classes: ArrayLike | None,
+    sample_weight: ArrayLike | None,
+) -> TrainingData:
+    """Rows for `partial_fit`, which may hold any of the classes, or none."""
+    if estimator.class_weight == "balanced":
+        raise ValueError("partial_fit cannot balance rows it has not seen. Give a dict of weights.")
+    fitted = getattr(estimator, "classes_", None)
+    known = fitted if classes is None else encode_labels(as_labels(classes))[0]
+    if known is None or len(known) < 2:
+        raise ValueError("The first call of partial_fit needs `classes`, with at least two.")
+    if fitted is not None and not np.array_equal(known, fitted):
+        raise ValueError(f"`classes` is not the same as before, {fitted.tolist()}.")
+
+    X, y = _validated(estimator, X, y, first=fitted is None)
+    seen, labels = encode_labels(y)
+    places = {label: k for k, label in enumerate(known.tolist())}
+    if unknown := [label for label in seen.tolist() if label not in places]:
+        raise ValueError(f"y has labels that are not in `classes`: {unknown}.")
+    labels = np.array([places[label] for label in seen.tolist()])[labels]
+    return _weighted(X, known, labels, sample_weight, estimator.class_weight)
+
+
+def _validated(estimator: Any, X: ArrayLike, y: ArrayLike, first: bool) -> tuple[Any, Array]:
+    y, dtype = as_labels(y), float_types(X)
+    with naming_bad_columns(X):
+        return validate_data(
+            estimator, X, y, reset=first, accept_sparse="csr", dtype=dtype, ensure_all_finite=False
+        )
+
+
+def _weighted(
+    X: Any, classes: Array, labels: Array, sample_weight: ArrayLike | None, class_weight: Any
+) -> TrainingData:
+    weights = sample_weights(sample_weight, len(labels))
+    if class_weight is not None:
+        totals = np.bincount(labels, weights, len(classes)).astype(np.float64)
+        with np.errstate(over="ignore", invalid="ignore"):  # `costs` refuses what overflows
+            weights = weights * _class_weights(class_weight, classes, totals)[labels]
+    if weights.all():
+        return TrainingData(X, classes, labels, weights, None)
+    assert_all_finite(X, input_name="X")
+    kept = weights.nonzero()[0]
+    return TrainingData(X[kept], classes, labels[kept], weights[kept], kept)
 
 
 def sample_weights(sample_weight: ArrayLike | None, n: int) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from maxmargin._estimators import LinearSVM, LogisticRegression
+from maxmargin._estimators import LinearSVM, LogisticRegression, MarginPerceptron, Perceptron
 from maxmargin._solvers import Certificate
 
 # Whether a value suits the model. A check may rely on the attributes listed before its own.
@@ -45,7 +45,19 @@ _SUPPORT: dict[str, _Check] = {
     "dual_coef_": lambda value, model: _is_array(value, "f", _n_scores(model), len(model.support_)),
     "_support_vectors": _are_support_rows,
 }
-_FITTED = {LinearSVM: _LINEAR | _SUPPORT, LogisticRegression: _LINEAR}
+_WALK: dict[str, _Check] = {
+    "certificate_": lambda value, _: value is None,
+    "_latest": lambda value, model: (
+        value is None or _is_finite(value, _n_scores(model), model.n_features_in_ + 1)
+    ),
+    "_visits": lambda value, _: isinstance(value, float) and value >= 0.0,
+}
+_FITTED = {
+    LinearSVM: _LINEAR | _SUPPORT,
+    LogisticRegression: _LINEAR,
+    MarginPerceptron: _LINEAR,
+    Perceptron: _LINEAR | _WALK,
+}
 _OPTIONAL = {"feature_names_in_"}
 _TRAINING_ROWS = {"_support_vectors"}
 

@@ -20,21 +20,21 @@ _MAX_COPIED_CELLS = 2**19
 _MAX_DENSIFIED_CELLS = 2**16
 
 
-def as_matrix(X: Any, intercept: bool, workers: Workers) -> Matrix:
+def as_matrix(X: Any, intercept: bool, workers: Workers, centred: bool = True) -> Matrix:
     """Wrap a float array or CSR matrix, centred where an intercept allows. X is never modified."""
     n, d = X.shape
-    constant = float(intercept)
+    constant, centred = float(intercept), centred and intercept
     if sp.issparse(X):
         if n * d > max(_MAX_DENSIFIED_CELLS, min(4 * X.nnz, _MAX_COPIED_CELLS)):
             from maxmargin._matrices.sparse import Sparse  # imports Numba, which takes a while
 
-            return Sparse.of(X, constant, intercept, workers)
+            return Sparse.of(X, constant, centred, workers)
         X = X.toarray()
 
     sample = X[:: max(1, n // 256)]
     if n * d <= _MAX_COPIED_CELLS:
-        return Packed.of(X, mean_row(sample) if intercept else np.zeros(d), constant)
-    if not intercept:
+        return Packed.of(X, mean_row(sample) if centred else np.zeros(d), constant)
+    if not centred:
         return Dense(X, np.zeros(d), constant, workers, far=False)
     centre, far = locate(sample, beyond=100.0)
     return Dense(X, centre, constant, workers, far=bool(far.any()))

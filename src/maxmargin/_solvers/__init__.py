@@ -1,7 +1,7 @@
 """One algorithm a file, the choice among them, and the certificate."""
 
 from maxmargin._solvers.certificate import Certificate, combined
-from maxmargin._solvers.problem import BinaryProblem, MulticlassProblem, ridge_for
+from maxmargin._solvers.problem import BinaryProblem, MulticlassProblem, Problem, ridge_for
 from maxmargin._solvers.run import Settings
 from maxmargin._solvers.separation import NotSeparableError
 from maxmargin._solvers.solution import Solution
@@ -12,6 +12,7 @@ __all__ = [
     "Certificate",
     "MulticlassProblem",
     "NotSeparableError",
+    "Problem",
     "Settings",
     "Solution",
     "combined",

@@ -29,6 +29,8 @@ class Iterate:
     may still be off by about 1 / sigma. A solver must not write to arrays that it has handed over.
     """
 
+    provisional = False  # something besides the gap is still unproven
+
     def __init__(
         self,
         problem: Problem,
@@ -65,7 +67,7 @@ class Iterate:
 
     @property
     def gap(self) -> float:
-        return relative_gap(self.primal, self.dual)
+        return np.inf if self.provisional else relative_gap(self.primal, self.dual)
 
 
 def origin(problem: Problem) -> Iterate:
@@ -78,7 +80,7 @@ def lower_bound(problem: Problem, shares: Floats) -> Bound:
     shares = problem.balanced(shares)
     pull = problem.pull(shares)
     dual = problem.dual(shares, pull)
-    if isinstance(problem.loss, MarginLoss):
+    if isinstance(problem.loss, MarginLoss) and problem.penalised:
         # Far from the optimum, smaller shares bound it better. The dual is quadratic along them.
         linear = problem.c @ shares
         scale = 0.5 * linear / (linear - dual)

@@ -25,12 +25,18 @@ _RUNG_RATIO = 1e2
 _ROUGH = 1e-2
 
 
-def hard_margin(
-    problem: BinaryProblem, run: Run, aim: float, minimise: Minimise
-) -> Iterator[Iterate]:
+def rungs(problem: Problem) -> Iterator[float]:
     least, total = _variances(problem)
     C = _FIRST_RUNG / total
     while C * least <= _LAST_RUNG and np.isfinite(C):
+        yield C
+        C *= _RUNG_RATIO
+
+
+def hard_margin(
+    problem: BinaryProblem, run: Run, aim: float, minimise: Minimise
+) -> Iterator[Iterate]:
+    for C in rungs(problem):
         soft = replace(problem, c=C * problem.c, loss=Hinge())
         rung = minimise(soft, run, _ROUGH, None)
         separates = rung.margins.min() > 0.0
@@ -42,7 +48,6 @@ def hard_margin(
         yield iterate
         if separates and rung.shares.max() < 1e-4:
             return  # a larger C would only solve the same problem again
-        C *= _RUNG_RATIO
 
 
 def is_extreme(problem: Problem) -> bool:

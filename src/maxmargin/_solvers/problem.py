@@ -12,6 +12,7 @@ Any a within the loss's domain bounds the optimum from below, provided that M'(c
 unpenalised entries. `balanced` sees to that for the intercept.
 """
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
@@ -20,7 +21,7 @@ import numpy as np
 from maxmargin._lazy import lazy
 from maxmargin._losses import Loss
 from maxmargin._matrices import Matrix
-from maxmargin._types import Floats, Indices
+from maxmargin._types import Floats, Indices, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +30,6 @@ class Problem(ABC):
     c: Floats
     loss: Loss
     ridge: Floats
-
-    @abstractmethod
-    def zeros(self) -> tuple[Floats, Floats]:
-        """A theta of zeros, and its margins."""
 
     @abstractmethod
     def margins_of(self, scores: Floats) -> Floats: ...
@@ -57,8 +54,12 @@ class Problem(ABC):
     def class_indices(self) -> Indices: ...
 
     @property
+    def theta_shape(self) -> tuple[int, ...]:
+        return (self.X.n_columns,)
+
+    @property
     def n_unknowns(self) -> int:
-        return self.X.n_columns
+        return math.prod(self.theta_shape)
 
     @property
     def free_intercept(self) -> bool:
@@ -68,8 +69,15 @@ class Problem(ABC):
     def penalised(self) -> bool:
         return bool(self.ridge[0])
 
+    def zeros(self) -> tuple[Floats, Floats]:
+        """A theta of zeros, and its margins."""
+        return np.zeros(self.theta_shape), np.zeros((*self.theta_shape[:-1], self.X.n_rows))
+
     def margins(self, theta: Floats) -> Floats:
         return self.margins_of(self.X.matvec(theta))
+
+    def mistaken(self, margins: Floats) -> Mask:
+        return margins <= 0.0
 
     def lowered(self, margins: Floats, amount: float) -> Floats:
         return margins - amount
@@ -97,9 +105,6 @@ class Problem(ABC):
 @dataclass(frozen=True, eq=False)
 class BinaryProblem(Problem):
     y: Floats  # -1 or +1
-
-    def zeros(self) -> tuple[Floats, Floats]:
-        return np.zeros(self.X.n_columns), np.zeros(self.X.n_rows)
 
     def margins_of(self, scores: Floats) -> Floats:
         return self.y * scores
@@ -141,17 +146,16 @@ class MulticlassProblem(Problem):
         return self.labels, np.arange(len(self.labels))
 
     @property
-    def n_unknowns(self) -> int:
-        return self.n_classes * self.X.n_columns
+    def theta_shape(self) -> tuple[int, ...]:
+        return self.n_classes, self.X.n_columns
+
+    def mistaken(self, margins: Floats) -> Mask:
+        return np.count_nonzero(margins <= 0.0, axis=0) > 1  # the own class's margin is 0
 
     def lowered(self, margins: Floats, amount: float) -> Floats:
         lowered = margins - amount
         lowered[self.own] = 0.0
         return lowered
-
-    def zeros(self) -> tuple[Floats, Floats]:
-        classes = self.n_classes
-        return np.zeros((classes, self.X.n_columns)), np.zeros((classes, self.X.n_rows))
 
     def margins_of(self, scores: Floats) -> Floats:
         return scores[self.own] - scores

@@ -97,5 +97,5 @@ def better_of(old: Iterate | None, new: Iterate) -> Iterate:
     if upper is lower:
         return upper
     best = Iterate(upper.problem, upper.theta, lower.shares, margins=upper.margins)
-    best.stretched, best.dual = upper.stretched, lower.dual
+    best.stretched, best.dual, best.provisional = upper.stretched, lower.dual, upper.provisional
     return best

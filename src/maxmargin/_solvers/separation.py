@@ -98,10 +98,20 @@ def unpenalised_newton(problem: Problem) -> Iterator[Iterate]:
                 "classes, or some rows of them (complete or quasi-complete separation), so the "
                 "weights would grow without end. Use a finite C."
             )
-        if change.max() > 0.1:
-            iterate.estimate, iterate.dual = np.inf, 0.0
+        iterate.provisional = bool(change.max() > 0.1)
         yield iterate
         previous = iterate
+
+
+def seems_separable(problem: Problem) -> bool:
+    """A quick answer without proof: the unpenalised logistic loss levels off unless it is so."""
+    with np.errstate(all="ignore"):
+        for iterate in newton(problem, origin(problem), direct, _MAX_NEWTON_STEPS):
+            if not problem.mistaken(iterate.margins).any():
+                return True
+            if iterate.estimate < 1e-6:
+                break
+    return False
 
 
 def _separates(margins: Floats) -> bool:

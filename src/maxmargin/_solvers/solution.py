@@ -36,7 +36,7 @@ def certify(iterate: Iterate, run: Run) -> Solution:
 
     gap = relative_gap(primal, dual)
     lost_to_rounding = bool(doubt > tol * primal or gap < -max(tol, 1e-12))
-    if gap <= tol and not lost_to_rounding and iterate.dual > 0.0:
+    if gap <= tol and not lost_to_rounding and not iterate.provisional:
         status = "optimal"
     else:
         status = run.limit or "stalled"

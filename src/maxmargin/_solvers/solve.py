@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from maxmargin._losses import HardMargin
+from maxmargin._losses import HardMargin, Hinge
 from maxmargin._solvers.ladder import hard_margin
+from maxmargin._solvers.least_hinge import least_hinge
 from maxmargin._solvers.plan import minimise
 from maxmargin._solvers.problem import BinaryProblem, Problem
 from maxmargin._solvers.run import Run, Settings
@@ -16,7 +17,9 @@ _SMALL = 2**17
 
 def solve(problem: Problem, settings: Settings, name: str = "") -> Solution:
     run, tol = Run(settings, problem, name), settings.tol
-    exact = problem.X.n_entries <= _SMALL or isinstance(problem.loss, HardMargin)
+    # The ladders read their answer off a rung's shares, so they too need it exact.
+    on_ladder = isinstance(problem.loss, HardMargin if problem.penalised else Hinge)
+    exact = problem.X.n_entries <= _SMALL or on_ladder
     aim = min(0.8 * tol, max(tol * tol, 1e-13)) if exact else 0.8 * tol
 
     # A step that overflows is simply never the best one.
@@ -24,6 +27,9 @@ def solve(problem: Problem, settings: Settings, name: str = "") -> Solution:
         if isinstance(problem.loss, HardMargin):
             assert isinstance(problem, BinaryProblem)
             best = run.converge(hard_margin(problem, run, aim, minimise), 0.8 * tol)
+        elif not problem.penalised and isinstance(problem.loss, Hinge):
+            assert isinstance(problem, BinaryProblem)
+            best = run.converge(least_hinge(problem, run, aim, minimise), max(aim, 1e-4 * tol))
         elif not problem.penalised:
             best = run.converge(unpenalised_newton(problem), aim)
         else:

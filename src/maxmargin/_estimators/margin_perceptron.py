@@ -1,0 +1,83 @@
+"""The margin perceptron."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from maxmargin._estimators.certified import CertifiedClassifier, one_vs_rest
+from maxmargin._estimators.training_data import TrainingData
+from maxmargin._losses import Hinge
+from maxmargin._matrices import Matrix
+from maxmargin._solvers import BinaryProblem, Settings, Solution, ridge_for, solve
+from maxmargin._threads import Workers
+from maxmargin._types import Floats
+
+
+class MarginPerceptron(CertifiedClassifier):
+    """The exact minimum of the hinge loss with no penalty.
+
+    With margins m = y (x.w + b), it minimises sum(weight * max(0, 1 - m)). Among the minimisers it
+    returns the one of least |w|, which on separable data is the hard-margin SVM. More than two
+    classes are fitted one against the rest.
+
+    Parameters
+    ----------
+    fit_intercept : bool, default=True
+        If False, b is 0.
+    class_weight : dict, "balanced" or None, default=None
+        As for `LinearSVM`.
+    tol : float, default=1e-6
+        The relative duality gap to reach. The gap is 0 when the loss is.
+    max_iter : int or None, default=None
+        The most solver steps for each two-class problem.
+    max_time : float or None, default=None
+        Seconds after which no further step begins.
+    n_jobs : int or None, default=None
+        Threads, as for `LinearSVM`.
+    random_state : int, NumPy random generator or None, default=None
+        Seeds the solvers' sampling. None gives the same model every time.
+    verbose : bool, default=False
+        Print the falling gap to standard error.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (1, features) or (classes, features)
+    intercept_ : ndarray of shape (1,) or (classes,)
+    classes_ : ndarray
+    certificate_ : object with `primal`, `dual`, `gap`, `residual` and `status`
+        `primal` is the sum of the losses.
+    n_iter_ : int
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str
+    """
+
+    def __init__(
+        self,
+        *,
+        fit_intercept: bool = True,
+        class_weight: dict[Any, float] | Literal["balanced"] | None = None,
+        tol: float = 1e-6,
+        max_iter: int | None = None,
+        max_time: float | None = None,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | np.random.Generator | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.tol = tol
+        self.max_iter = max_iter
+        self.max_time = max_time
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _solve(
+        self, data: TrainingData, matrix: Matrix, settings: Settings, workers: Workers
+    ) -> list[Solution]:
+        c, ridge = data.costs(1.0), ridge_for(matrix, penalised=False)
+
+        def solver(y: Floats, name: str) -> Solution:
+            return solve(BinaryProblem(matrix, c, Hinge(), ridge, y), settings, name)
+
+        return one_vs_rest(data, solver, workers)

@@ -1,0 +1,46 @@
+"""Colours, shapes and text that every picture shares."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+# Okabe and Ito's palette for colour-blind readers. Shapes and dashes repeat what colour says.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
+_MARKERS = ("o", "^", "s", "D", "v", "P", "X")
+_DASHES = ("-", "--", "-.", ":", (0, (6, 1.5, 1, 1.5, 1, 1.5)))
+INK = "#222222"
+GREY = "#777777"
+
+# Names come from the user's data, where a dollar sign is money and not mathematics.
+PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+
+def class_style(k: int) -> dict[str, Any]:
+    return {"color": COLOURS[k % len(COLOURS)], "marker": _MARKERS[k % len(_MARKERS)]}
+
+
+def line_style(k: int) -> dict[str, Any]:
+    return {"color": COLOURS[k % len(COLOURS)], "linestyle": _DASHES[k % len(_DASHES)], "lw": 2}
+
+
+def shortened(name: Any, most: int = 48) -> str:
+    """One line of text. A long name loses its middle, since names often differ only at the end."""
+    if isinstance(name, float) and name.is_integer():
+        name = int(name)
+    text = " ".join(str(name).split())
+    half = most // 2
+    return text if len(text) <= most else f"{text[:half]}…{text[1 - half :]}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def add_legend(ax: Axes, entries: Sequence[tuple[Artist, str]], **layout: Any) -> None:
+    # Matplotlib can drop a label that starts with an underscore, so the text is set afterwards.
+    legend = ax.legend([artist for artist, _ in entries], ["?"] * len(entries), **layout)
+    legend.get_frame().set(edgecolor="#dddddd", alpha=0.92)
+    for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
+        text.set(text=label, **PLAIN)

@@ -2,14 +2,16 @@ import csv
 import io
 import json
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.image import imread
 from typer.testing import CliRunner
 
 from maxmargin._cli.commands import app
-from maxmargin._estimators import LinearSVM, LogisticRegression
+from maxmargin._estimators import LinearSVM, LogisticRegression, MarginPerceptron, Perceptron
 from maxmargin._formats import load, save
 
 # The widest margin has w = (-1, 0) and b = 2, with "small" as the positive class.
@@ -240,3 +242,87 @@ def test_a9a_reaches_its_known_optimum(data_folder):
     assert fit["status"] == "optimal"
     test = report("evaluate m", data_folder / "libsvm" / "a9a.t.xz")
     assert test["accuracy"] == pytest.approx(0.85, abs=0.005)
+
+
+@pytest.mark.parametrize("estimator", [Perceptron, MarginPerceptron])
+def test_saved_perceptrons_predict_evaluate_and_plot(estimator):
+    boxes = pd.read_csv("boxes.csv")
+    save(estimator().fit(boxes[["width", "height"]], boxes["size"]), "m")
+    assert predictions("predict m boxes.csv")["prediction"].tolist() == boxes["size"].tolist()
+    assert report("evaluate m boxes.csv")["accuracy"] == 1
+    output("plot m boxes.csv -o boxes.PNG")
+    assert Path("boxes.PNG").read_bytes().startswith(b"\x89PNG")
+
+
+def test_compare_reports_each_model_and_each_pair():
+    result = report("compare boxes.csv --target size -C 1000")
+    models, pairs = result.pop("models"), result.pop("pairs")
+    classes = ["large", "small"]
+    assert result == {"rows": 6, "features": 2, "classes": classes, "folds": 3, "baseline": 0.5}
+    assert list(models) == ["perceptron", "margin_perceptron", "logistic", "svm"]
+    assert models["svm"].pop("seconds") > 0
+    assert models["svm"] == {
+        "accuracy": 1,
+        "spread": 0,
+        "training_errors": 0,
+        "margin": pytest.approx(2),
+        "unfinished_fits": 0,
+    }
+    assert len(pairs) == 6
+    assert pairs[4] == {
+        "models": ["margin_perceptron", "svm"],
+        "angle": pytest.approx(0, abs=0.01),
+        "difference": 0,
+        "p_value": 1,
+        "within_noise": True,
+    }
+    assert output("compare boxes.csv").endswith("these rows do not show a winner.\n")
+
+
+def test_compare_names_the_models_that_are_clearly_worse():
+    write("line.svm", "1 1:1\n" * 70 + "-1 1:-1\n" * 30)
+    assert output("compare line.svm -C 1e-6").splitlines()[-3:] == [
+        "logistic is less accurate than perceptron, margin_perceptron.",
+        "svm is less accurate than perceptron, margin_perceptron.",
+        "The other differences in accuracy are within noise.",
+    ]
+
+
+def test_compare_gives_no_margin_or_angle_where_there_is_none():
+    write("xor.csv", "0,0,a\n1,1,a\n1,0,b\n0,1,b\n" * 2)
+    result = report("compare xor.csv")
+    assert (result["models"]["svm"]["margin"], result["pairs"][-1]["angle"]) == (None, None)
+    assert output("compare xor.csv").count("none") == 10
+
+
+def test_compare_refuses_what_it_cannot_cross_validate():
+    write("few.csv", "0,a\n1,a\n2,b\n")
+    assert "at least two rows each" in refusal("compare few.csv")
+    assert "C must be a positive" in refusal("compare boxes.csv -C 0")
+
+
+def test_plot_writes_the_same_svg_each_time_with_names_as_text():
+    write("odd.csv", BOXES.replace("width", "$\\frac{$").replace("small", "<b>--&"))
+    output("fit odd.csv -o m")
+    assert output("plot m odd.csv -o first.svg") == output("plot m odd.csv -o second.svg") == ""
+    picture = Path("first.svg").read_text(encoding="utf-8")
+    assert picture == Path("second.svg").read_text(encoding="utf-8")
+    assert ElementTree.fromstring(picture).tag.endswith("svg")
+    assert "$\\frac{$" in picture
+
+
+def test_plot_draws_sparse_rows_of_three_classes():
+    write("rows.svm", "1 1:1\n1 1:2\n2 2:1\n2 2:2\n3 3:1\n3 3:2\n")
+    output("fit rows.svm -o m --loss logistic")
+    output("plot m rows.svm -o rows.png")
+    assert imread("rows.png").std() > 0
+
+
+def test_a_refused_plot_leaves_the_old_picture():
+    output("fit boxes.csv -o m")
+    write("old.svg", "old")
+    write("unlabelled.csv", "width,height\n1,2\n")
+    assert "lacks the true labels" in refusal("plot m unlabelled.csv -o old.svg")
+    assert ".png or .svg" in refusal("plot m boxes.csv -o new.jpg")
+    assert "folder does not exist" in refusal("plot m boxes.csv -o absent/new.png")
+    assert Path("old.svg").read_text() == "old"

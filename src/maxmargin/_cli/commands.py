@@ -29,6 +29,12 @@ Data = Annotated[
     Path, typer.Argument(metavar="DATA", help="An svmlight file or numeric CSV; may be compressed.")
 ]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `fit -o` or save().")]
+Target = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN", help="A CSV's classes, by name or position from 1. [default: last]"
+    ),
+]
 Header = Annotated[
     bool | None,
     typer.Option("--header/--no-header", help="Whether a CSV names its columns. [default: detect]"),
@@ -51,12 +57,7 @@ def fit(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
     ] = None,
-    target: Annotated[
-        str | None,
-        typer.Option(
-            metavar="COLUMN", help="A CSV's classes, by name or position from 1. [default: last]"
-        ),
-    ] = None,
+    target: Target = None,
     loss: Annotated[Loss, typer.Option(help="The two hinges give an SVM.")] = Loss.hinge,
     C: Annotated[
         float, typer.Option("-C", help="Weight of the loss; inf asks for a hard margin.")
@@ -142,3 +143,59 @@ def evaluate(
             model, layout = read_model(model_file)
             X, truth = read_test_data(data, model, layout, TableOptions(header, decimal_comma))
         results.show(results.of_evaluation(model, X, truth), as_json)
+
+
+@app.command()
+def compare(
+    data: Data,
+    target: Target = None,
+    C: Annotated[
+        float, typer.Option("-C", help="Weight of the loss in logistic regression and the SVM.")
+    ] = 1.0,
+    max_time: Annotated[
+        float | None, typer.Option(help="Stop each fit after this many seconds.")
+    ] = None,
+    header: Header = None,
+    decimal_comma: DecimalComma = False,
+    as_json: Json = False,
+) -> None:
+    """Cross-validate four classifiers on the same folds.
+
+    They are the perceptron, the margin perceptron, logistic regression and the SVM.
+    """
+    from maxmargin._cli import comparison, terminal
+    from maxmargin._formats.data_files import TableOptions, read_training_data
+    from maxmargin._workflow.comparison import compare_classifiers
+
+    with terminal.plain_messages():
+        with terminal.activity("Reading") as describe:
+            options = TableOptions(header, decimal_comma)
+            X, y, _ = read_training_data(data, target, zero_based=False, options=options)
+            result = compare_classifiers(X, y, C, max_time, describe)
+        comparison.show(result, as_json)
+
+
+@app.command()
+def plot(
+    model_file: Model,
+    data: Data,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="A .png or .svg file.")
+    ],
+    header: Header = None,
+    decimal_comma: DecimalComma = False,
+) -> None:
+    """Draw a model's boundary and margins over labelled rows."""
+    from maxmargin._cli import pictures, terminal
+    from maxmargin._formats.data_files import TableOptions, read_test_data
+    from maxmargin._formats.files import check_destination
+    from maxmargin._formats.model_file import read_model
+
+    with terminal.plain_messages():
+        check_destination(output, inputs=[model_file, data])
+        pictures.format_of(output)
+        with terminal.activity("Reading") as describe:
+            model, layout = read_model(model_file)
+            X, truth = read_test_data(data, model, layout, TableOptions(header, decimal_comma))
+            describe("Drawing")
+            pictures.write_boundary(output, model, X, model.classes_[truth])

@@ -52,7 +52,7 @@ def animation(
             f"An animation needs one or two features, but X has {last.X.shape[1]:,}. "
             "Use plot.costs for the run, and plot.boundary for run.best."
         )
-    plane, chart = several_axes(new_figure(8.4, 4.0).subplots(1, 2) if ax is None else ax, 2)
+    plane, chart = several_axes(new_figure(9.0, 4.0).subplots(1, 2) if ax is None else ax, 2)
     rows = shown_rows(last)
     view = linear_view(last, rows)
     drawing = draw_separator(plane, last, view, 1.0)
@@ -75,4 +75,8 @@ def animation(
     steps = np.linspace(0, count - 1, min(count, _MOST_FRAMES)).round().astype(int).tolist()
     figure = plane.figure.figure  # the whole figure, even from a subfigure
     assert isinstance(figure, Figure)
+    show(0)
+    if ax is None:  # laying out every frame is slow, and makes the axes tremble
+        figure.draw_without_rendering()
+        figure.set_layout_engine(None)
     return FuncAnimation(figure, show, frames=steps, interval=200)

@@ -16,6 +16,8 @@ from maxmargin.plot._style import COLOURS, GREY, INK, PLAIN, class_style, shorte
 from maxmargin.plot._views import View
 
 _MOST_NAMED_STRIPS = 40
+_LEGEND_INCHES = 0.42
+_CROWD = 300  # rows
 
 
 @dataclass(frozen=True)
@@ -50,20 +52,21 @@ def draw_separator(
 ) -> Drawing:
     """The rows and the line of score 0, with margins at scores -reach and +reach if it is given."""
     points = _draw_rows(ax, scene, view)
-    line = ax.add_line(Line2D([], [], color=INK, lw=1.8, zorder=3))
+    layer = 3.0 if len(view.rows) > _CROWD else 1.3  # under a few rows, but never under a crowd
+    line = ax.add_line(Line2D([], [], color=INK, lw=1.8, zorder=layer))
     margins: tuple[Line2D, ...] = ()
     shading: tuple[Polygon, ...] = ()
     circles = None
     if reach is not None:
-        margins = tuple(
-            ax.add_line(Line2D([], [], color=INK, lw=1, ls=(0, (5, 3)), zorder=3)) for _ in range(2)
-        )
+        dashed = [Line2D([], [], color=INK, lw=1, ls=(0, (5, 3)), zorder=layer) for _ in range(2)]
+        margins = tuple(map(ax.add_line, dashed))
         shading = (_shade(ax, np.empty((0, 2)), GREY),)
     if circled is not None:
-        centres = view.points[circled[view.rows]]
-        width = float(np.interp(len(centres), [20, 200, 1000], [1.1, 0.5, 0.25]))
-        size = 4.0 * marker_size(view)
-        circles = ax.scatter(*centres.T, s=size, fc="none", ec=INK, lw=width, zorder=2.5)
+        x, y = view.points[circled[view.rows]].T
+        # A crowd of rings is drawn lightly and beneath the rows, so that it hides none.
+        width = float(np.interp(len(x), [10, 60, 500], [1.1, 0.6, 0.3]))
+        size = 3.6 * marker_size(view)
+        circles = ax.scatter(x, y, s=size, fc="none", ec=INK, lw=width, zorder=1.2)
     drawing = Drawing(ax, points, line, margins, shading, circles)
     move_separator(drawing, view.coef[0], view.intercept[0], reach or 0.0)
     return drawing
@@ -99,7 +102,7 @@ def limits(ax: Axes) -> Floats:
 
 
 def marker_size(view: View) -> float:
-    return float(np.interp(np.log10(len(view.rows)), [1.5, 2.3, 3.3], [42.0, 26.0, 8.0]))
+    return float(np.interp(np.log10(len(view.rows)), [1.5, 2.3, 3.3], [48.0, 30.0, 10.0]))
 
 
 def _draw_rows(ax: Axes, scene: Scene, view: View) -> tuple[PathCollection, ...]:
@@ -114,11 +117,12 @@ def _draw_rows(ax: Axes, scene: Scene, view: View) -> tuple[PathCollection, ...]
         ax.set_yticks(range(0, len(scene.classes), stride), names, size=font, **PLAIN)
     return tuple(
         ax.scatter(
-            *view.points[labels == k].T,
+            view.points[labels == k, 0],
+            view.points[labels == k, 1],
             s=size,
             edgecolors="white",
             linewidths=size / 70.0,
-            alpha=1.0 if len(labels) <= 300 else 0.75,
+            alpha=1.0 if len(labels) <= _CROWD else 0.75,
             zorder=2.0 - 0.5 * np.mean(labels == k),  # a rare class lies on top
             **class_style(k),
         )
@@ -142,9 +146,12 @@ def _frame(ax: Axes, view: View, n_classes: int) -> None:
 
     # Equal scales show distances and right angles truly, unless they would flatten the data.
     equal = view.kind == "features" and span.max() <= 3.0 * span.min()
-    inches = ax.get_position(original=True).size * ax.figure.bbox.size / ax.figure.dpi
+    pixels = np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size)
+    width, height = pixels / ax.figure.dpi
+    if equal:
+        height = min(height, width * (span[1] / span[0] + 0.15))
     if n_classes == 2 or view.kind != "strips":
-        headroom = span[1] * min(0.4, 0.42 / inches[1])
+        headroom = span[1] * _LEGEND_INCHES / max(height - _LEGEND_INCHES, 1.0)
         centre[1] += headroom / 2.0
         span[1] += headroom
     if equal:

@@ -72,6 +72,7 @@ def gaps(estimator: Any, X: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) 
 
     ax = one_axes(ax, height=4.0)
     ax.set_yscale("log")
+    ax.update_datalim([(0.0, 1.0)])  # every fit starts here, though some report only near the end
     ax.axhline(fitted.tol, color=GREY, lw=1, ls=(0, (5, 3)))
     ax.text(0.01, fitted.tol, "tol", transform=ax.get_yaxis_transform(), va="bottom", color=GREY)
     return _draw_curves(ax, curves, "duality gap, (primal − dual) / primal")  # noqa: RUF001

@@ -48,9 +48,9 @@ def separators(
 
 
 def _panels(count: int) -> list[Axes]:
-    columns = 2 if count == 4 else min(count, 3)
+    columns = count if count <= 4 else 3
     rows = -(-count // columns)
-    figure = new_figure(3.5 * columns, 3.7 * rows)
+    figure = new_figure(3.2 * columns, 3.45 * rows)
     return [figure.add_subplot(rows, columns, k + 1) for k in range(count)]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
-from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+from mpl_toolkits.mplot3d.art3d import Poly3DCollection  # type: ignore[import-untyped]
 
 from maxmargin._types import ArrayLike, Floats
 from maxmargin.plot._axes import new_figure, several_axes
@@ -50,7 +50,8 @@ def surface(
         raise ValueError("A surface needs at least two features. Use plot.boundary for one.")
     if ax is None:
         figure = new_figure(10.0, 4.6)
-        ax = [figure.add_subplot(1, 2, 1, projection="3d"), figure.add_subplot(1, 2, 2)]
+        grid = figure.add_gridspec(1, 2, wspace=0.1)  # the layout overlooks 3-D labels
+        ax = [figure.add_subplot(grid[0], projection="3d"), figure.add_subplot(grid[1])]
     side, top = several_axes(ax, 2)
     if side.name != "3d" or top.name == "3d":
         raise ValueError("The first of the two axes, and only it, must have projection='3d'.")
@@ -65,7 +66,7 @@ def _draw_side(ax: Any, scene: Scene, view: View, box: Floats) -> Poly3DCollecti
     floor, w, b = corners(box), view.coef[0], view.intercept[0]
     ax.computed_zorder = False  # seen from above, the heights fix the order
     sheet = _sheet(floor, w, b)
-    ax.add_collection3d(sheet, autolim=False)
+    ax.add_collection3d(sheet)
     ends = level(floor, w, b, 0.0)
     ax.plot(*ends.T, np.zeros(len(ends)), color=INK, lw=1.8, zorder=3)
     for k, height in enumerate((-1.0, 1.0)):
@@ -83,7 +84,7 @@ def _draw_side(ax: Any, scene: Scene, view: View, box: Floats) -> Poly3DCollecti
     ax.grid(False)
     # Look up the slope from one side, so that neither plateau hides the other.
     uphill = w * (box[1] - box[0])
-    ax.view_init(elev=22.0, azim=np.degrees(np.arctan2(uphill[1], uphill[0])) + 112.0)
+    ax.view_init(elev=22.0, azim=np.degrees(np.arctan2(uphill[1], uphill[0])) - 108.0)
     ax.set_box_aspect((1.0, 1.0, 0.62), zoom=0.95)
     return sheet
 

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint figures
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -14,6 +14,9 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+figures: .venv/installed
+	$(BIN)/python docs/figures/make.py
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

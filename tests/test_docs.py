@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from matplotlib import pyplot
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -14,6 +15,14 @@ def text_of(page):
     return page.read_text(encoding="utf-8")
 
 
+@pytest.fixture
+def offscreen():
+    pyplot.switch_backend("agg")
+    yield
+    pyplot.close("all")
+
+
+@pytest.mark.usefixtures("offscreen")
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if EXAMPLE.search(text_of(page))], ids=lambda page: page.name
 )
@@ -24,6 +33,9 @@ def test_examples_run_and_print_what_they_say(page, tmp_path, monkeypatch, capsy
     printed = capsys.readouterr().out.splitlines()
     for promised in re.findall(r"print\(.*\)  # (.*)", program):
         assert promised in printed
+    if page.name == "tutorial.md":
+        shown = set(re.findall(r"\]\(figures/([^)]+)", text_of(page)))
+        assert {path.name for path in tmp_path.iterdir()} == shown
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

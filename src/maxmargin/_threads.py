@@ -25,7 +25,7 @@ _WORK_PER_THREAD = 400_000
 
 
 class CancelledError(Exception):
-    """Unwinds a worker after another thread failed or was interrupted."""
+    """Unwinds a worker after the fit was interrupted."""
 
 
 class Workers:
@@ -38,17 +38,26 @@ class Workers:
         self._cancelled = False
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """The results in order. A call from inside another runs on its own thread alone."""
+        """The results in order, or the first item's error, as a plain loop would give.
+
+        A call from inside another runs on its own thread alone.
+        """
         if self._busy or self.count == 1 or len(items) == 1:
             return [function(item) for item in items]
 
         results: list[Any] = [None] * len(items)
+        errors: dict[int, Exception] = {}
         queue = enumerate(items)
 
         def work() -> None:
             for position, item in queue:
                 self.check()
-                results[position] = function(item)
+                if errors and min(errors) < position:
+                    return
+                try:
+                    results[position] = function(item)
+                except Exception as error:
+                    errors[position] = error
 
         self._busy = True
         try:
@@ -63,6 +72,8 @@ class Workers:
             self._cancelled = True
             raise
         self._busy = False
+        if errors:
+            raise errors[min(errors)]
         return results
 
     def split(self, length: int, work: float) -> list[slice]:

@@ -105,10 +105,11 @@ def one_vs_rest(data: TrainingData, solver: BinarySolver, workers: Workers) -> l
         except NotSeparableError as proof:
             rest = repr(names[0]) if binary else "the others"
             raise NotSeparableError(
-                f"No hyperplane separates class {names[k]!r} from {rest}: their convex hulls meet, "
-                f"as {len(proof.rows):,} rows show. Use a finite C for a soft margin.",
+                f"No hyperplane separates class {names[k]!r} from {rest}: their convex hulls meet. "
+                "Use a finite C for a soft margin.",
                 data.positions(proof.rows),
                 proof.weights,
+                names[k],
             ) from None
 
     return workers.map(against_rest, [1] if binary else range(len(names)))

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from maxmargin._estimators.labels import MAX_CLASSES
 from maxmargin._formats.wording import as_seen, listed, quoted
 from maxmargin._types import Array, Indices
 
-MAX_CLASSES = 20_000
 MAX_WEIGHTS = 1 << 30
 
 
@@ -21,7 +21,8 @@ def as_classes(labels: Array, n_features: int, place: str) -> Array:
         if not is_whole.all():
             raise ValueError(
                 f"{place} holds continuous values, such as {labels[is_whole.argmin()]:g}. "
-                "The target must hold classes: whole numbers or names."
+                "The target must hold classes: whole numbers or names. "
+                "In a table, --target chooses its column."
             )
         labels = labels.astype(np.int64)
     counts = Counter(labels.tolist())

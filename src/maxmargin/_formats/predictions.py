@@ -12,7 +12,7 @@ from maxmargin._formats.wording import printable
 from maxmargin._types import ArrayLike
 
 _FORMULA = re.compile(r"\s*[=+\-@]")
-_SIGNED_NUMBER = re.compile(r"[-+]\d+(\.\d+)?([eE][-+]?\d+)?")
+_SIGNED_NUMBER = re.compile(r"[-+](\d+(\.\d+)?([eE][-+]?\d+)?)?")
 _ROWS_PER_WRITE = 10_000
 
 

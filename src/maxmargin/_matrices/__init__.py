@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from maxmargin._matrices.base import Matrix
-from maxmargin._matrices.centring import locate, mean_row
+from maxmargin._matrices.centring import locate, median_row, some_rows
 from maxmargin._matrices.dense import Dense
 from maxmargin._matrices.empty_columns import without_empty_columns
 from maxmargin._matrices.packed import Packed
@@ -31,9 +31,9 @@ def as_matrix(X: Any, intercept: bool, workers: Workers, centred: bool = True) -
             return Sparse.of(X, constant, centred, workers)
         X = X.toarray()
 
-    sample = X[:: max(1, n // 256)]
+    sample = some_rows(X)
     if n * d <= _MAX_COPIED_CELLS:
-        return Packed.of(X, mean_row(sample) if centred else np.zeros(d), constant)
+        return Packed.of(X, median_row(sample) if centred else np.zeros(d), constant)
     if not centred:
         return Dense(X, np.zeros(d), constant, workers, far=False)
     centre, far = locate(sample, beyond=100.0)

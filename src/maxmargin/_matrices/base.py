@@ -50,8 +50,18 @@ class Matrix(ABC):
         """[X, constant] theta, rounded as the user's own `X @ w + b` would be."""
 
     @abstractmethod
+    def term_sizes(self, theta: Floats) -> Floats:
+        """[|X|, constant] theta, for one theta >= 0: what those scores' rounding scales with."""
+
+    @abstractmethod
     def kernel_rows(self, scales: Floats | None = None) -> tuple[Array, ...]:
-        """X - centre as the plain arrays that `row_kernels` reads. Scaling its columns copies."""
+        """X - centre as the plain arrays that `row_kernels` reads. It may be a copy."""
+
+    def uncentred(self, theta: Floats) -> Floats:
+        """The theta that gives the same scores on [X, constant]."""
+        theta = theta.copy()
+        theta[..., -1] -= theta[..., :-1] @ self.centre
+        return theta
 
     @lazy
     def column_norms(self) -> Floats:
@@ -63,3 +73,9 @@ def read_only(array: Array) -> Array:
     view = np.asarray(array).view()
     view.flags.writeable = False
     return view
+
+
+def dense_rows(X: Array, centre: Floats, scales: Floats | None) -> tuple[Array, ...]:
+    frame = np.array([centre, np.ones_like(centre) if scales is None else scales])
+    # Visiting rows at random in a column-major array would miss the cache on every entry.
+    return read_only(np.ascontiguousarray(X)), frame

@@ -1,21 +1,28 @@
 """Where the columns lie.
 
 A free intercept absorbs any shift of the columns, so centring changes only the rounding. Any
-point near the data will do, and a sample of rows finds one.
+point among the data will do. The median of a few rows is one, whatever outliers there are.
 """
+
+from typing import Any
 
 import numpy as np
 
 from maxmargin._types import Array, Floats, Mask
 
+_SAMPLED_ROWS = 64
 
-def mean_row(sample: Array) -> Floats:
-    """Summed relative to the first row, so that a constant column centres to exactly zero."""
-    first = sample[0].astype(np.float64)
-    return first + (sample - first).sum(axis=0) / len(sample)
+
+def some_rows(X: Any) -> Any:
+    return X[:: max(1, X.shape[0] // _SAMPLED_ROWS) | 1]
+
+
+def median_row(sample: Array) -> Floats:
+    return np.sort(sample, axis=0)[len(sample) // 2].astype(np.float64)
 
 
 def locate(sample: Array, beyond: float) -> tuple[Floats, Mask]:
-    """Each column's mean, and whether that is more than `beyond` spreads from zero."""
-    mean = mean_row(sample)
-    return mean, np.abs(mean) > beyond * np.abs(sample - mean).mean(axis=0)
+    """Each column's median, and whether that is more than `beyond` spreads from zero."""
+    median = median_row(sample)
+    spread = sum(np.abs(row - median) for row in sample) / len(sample)
+    return median, np.abs(median) > beyond * spread

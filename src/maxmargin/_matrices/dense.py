@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from maxmargin._matrices.base import Matrix, read_only
+from maxmargin._matrices.base import Matrix, dense_rows
 from maxmargin._matrices.packed import Packed
 from maxmargin._threads import Workers
 from maxmargin._types import Array, Floats, Indices
@@ -41,6 +41,11 @@ class Dense(Matrix):
 
     def uncentred_scores(self, theta: Floats) -> Floats:
         return self._scores(theta[..., :-1], self.constant * theta[..., -1], centred=False)
+
+    def term_sizes(self, theta: Floats) -> Floats:
+        steps = self._steps(slice(0, self.n_rows), max(1, _BLOCK_ENTRIES // self.n_columns))
+        sizes = np.concatenate([np.abs(self.X[at]) @ theta[:-1] for at in steps])
+        return sizes + self.constant * theta[-1]
 
     def rmatvec(self, values: Floats) -> Floats:
         def part(span: slice) -> Floats:
@@ -90,10 +95,7 @@ class Dense(Matrix):
         return Packed.of(self.X, self.centre, self.constant).toarray()
 
     def kernel_rows(self, scales: Floats | None = None) -> tuple[Array, ...]:
-        if scales is not None:
-            return Packed.of(self.X, self.centre, self.constant).kernel_rows(scales)
-        # Visiting rows at random in a column-major array misses the cache on every entry.
-        return read_only(np.ascontiguousarray(self.X)), read_only(self.centre)
+        return dense_rows(self.X, self.centre, scales)
 
     def _rows(self, rows: Indices) -> Array:
         # `take` is the faster, but would first copy an array that is not row-major.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from maxmargin._matrices.base import Matrix, read_only
+from maxmargin._matrices.base import Matrix, dense_rows
 from maxmargin._types import Array, Floats, Indices
 
 
@@ -55,9 +55,13 @@ class Packed(Matrix):
         return self.columns.T
 
     def uncentred_scores(self, theta: Floats) -> Floats:
-        X = self.columns[:-1].T + self.centre if self._source is None else self._source
-        return theta[..., :-1] @ X.T + self.constant * theta[..., -1:]
+        return theta[..., :-1] @ self._uncentred().T + self.constant * theta[..., -1:]
+
+    def term_sizes(self, theta: Floats) -> Floats:
+        return np.abs(self._uncentred()) @ theta[:-1] + self.constant * theta[-1]
+
+    def _uncentred(self) -> Array:
+        return self.columns[:-1].T + self.centre if self._source is None else self._source
 
     def kernel_rows(self, scales: Floats | None = None) -> tuple[Array, ...]:
-        rows = np.multiply(self.columns[:-1].T, 1.0 if scales is None else scales, order="C")
-        return read_only(rows), read_only(np.zeros_like(self.centre))
+        return dense_rows(self.columns[:-1].T, np.zeros_like(self.centre), scales)

@@ -1,7 +1,7 @@
 """One row at a time, for compiled solvers: the same calls on dense and on CSR storage.
 
-`rows` is what `Matrix.kernel_rows` returns: (X, centre) or (data, indices, indptr). The functions
-exist only inside Numba kernels, which pick the implementation by that tuple's length.
+`rows` is what `Matrix.kernel_rows` returns: (X, [centre, scales]) or (data, indices, indptr).
+The functions exist only inside Numba kernels, which choose by that tuple's length.
 """
 
 from collections.abc import Callable
@@ -33,10 +33,10 @@ def _by_storage(dense: Callable[..., Any], sparse: Callable[..., Any]) -> Callab
 
 
 def _dense_dot(rows: Rows, i: int, w: Floats) -> float:
-    x, centre = rows[0][i], rows[1]
+    x, centre, scales = rows[0][i], rows[1][0], rows[1][1]
     total = 0.0
     for j in range(len(x)):
-        total += (x[j] - centre[j]) * w[j]
+        total += (x[j] - centre[j]) * scales[j] * w[j]
     return total
 
 
@@ -49,9 +49,9 @@ def _sparse_dot(rows: Rows, i: int, w: Floats) -> float:
 
 
 def _dense_add(rows: Rows, i: int, scale: float, w: Floats) -> None:
-    x, centre = rows[0][i], rows[1]
+    x, centre, scales = rows[0][i], rows[1][0], rows[1][1]
     for j in range(len(x)):
-        w[j] += scale * (x[j] - centre[j])
+        w[j] += scale * (x[j] - centre[j]) * scales[j]
 
 
 def _sparse_add(rows: Rows, i: int, scale: float, w: Floats) -> None:
@@ -61,10 +61,10 @@ def _sparse_add(rows: Rows, i: int, scale: float, w: Floats) -> None:
 
 
 def _dense_square(rows: Rows, i: int) -> float:
-    x, centre = rows[0][i], rows[1]
+    x, centre, scales = rows[0][i], rows[1][0], rows[1][1]
     total = 0.0
     for j in range(len(x)):
-        total += (x[j] - centre[j]) ** 2
+        total += ((x[j] - centre[j]) * scales[j]) ** 2
     return total
 
 

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from maxmargin._matrices import sparse_kernels as kernels
 from maxmargin._matrices.base import Matrix, read_only
-from maxmargin._matrices.centring import locate
+from maxmargin._matrices.centring import locate, some_rows
 from maxmargin._matrices.packed import Packed
 from maxmargin._threads import Workers
 from maxmargin._types import Array, Floats, Indices
@@ -40,8 +40,8 @@ class Sparse(Matrix):
         centre = np.zeros(X.shape[1])
         full = kernels.full_columns(_plain_arrays(X), X.shape[1]).nonzero()[0]
         if centred and len(full):
-            mean, far = locate(X[:: max(1, X.shape[0] // 256)][:, full].toarray(), beyond=3.0)
-            centre[full[far]] = mean[far]
+            median, far = locate(some_rows(X)[:, full].toarray(), beyond=3.0)
+            centre[full[far]] = median[far]
         if not centre.any():
             return cls(X, centre, constant, workers)
         shifted = sp.csr_array((X.data - centre[X.indices], X.indices, X.indptr), shape=X.shape)
@@ -54,6 +54,12 @@ class Sparse(Matrix):
         if self._source is not None:
             return self._scores(_plain_arrays(self._source), theta)
         return self.matvec(theta) + (theta[..., :-1] @ self.centre)[..., None]
+
+    def term_sizes(self, theta: Floats) -> Floats:
+        if self._source is None:
+            theta = np.append(theta[:-1], theta[-1] + np.abs(self.centre) @ theta[:-1])
+        data, *structure = self._csr if self._source is None else _plain_arrays(self._source)
+        return self._scores((read_only(np.abs(data)), *structure), theta)
 
     def rmatvec(self, values: Floats) -> Floats:
         return self._column_sums(values, squared=False)

@@ -69,7 +69,7 @@ def products(rows: Rows, block: Indices, theta: Floats, zeros: Floats) -> tuple[
         row_add(rows, i, 1.0, zeros)
         for b in range(a + 1):
             gram[a, b] = gram[b, a] = row_dot(rows, block[b], zeros)
-        row_add(rows, i, -1.0, zeros)
+        row_add(rows, i, -1.0, zeros)  # leaves at most rounding
     return gram, scores
 
 

@@ -17,7 +17,7 @@ from maxmargin._solvers.separation import refuse_if_hulls_meet
 
 # These are values of C times a variance, which is C in the data's own units.
 _FIRST_RUNG = 1e1
-_LAST_RUNG = 1e26
+_LAST_RUNG = 1e36
 _EXTREME = 1e12
 
 _RUNG_RATIO = 1e2

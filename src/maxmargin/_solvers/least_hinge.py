@@ -58,4 +58,5 @@ def _without_pull(rung: Iterate, problem: BinaryProblem) -> Floats:
             break
         room = shares * (1.0 - shares)
         shares = (shares - room * problem.margins(system(problem, room, pull, 1e-8))).clip(0.0, 1.0)
+        shares[shares < 1e-13] = 0.0
     return shares

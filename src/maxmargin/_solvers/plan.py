@@ -18,6 +18,7 @@ from maxmargin._solvers.sample import from_sample, worth_sampling
 # Takes the best iterate so far, and yields better ones until it stalls.
 Solver = Callable[[Iterate], Iterator[Iterate]]
 
+_MAX_COPIED_FOR_SPAN = 2**20
 _MAX_NEWTON_STEPS = 500
 # Past this many steps, the squared hinge is acting like a hard margin.
 _MAX_SQUARED_HINGE_STEPS = 40
@@ -47,10 +48,11 @@ def _try(
 def _solvers(problem: Problem, run: Run, aim: float) -> Iterator[Solver]:
     X = problem.X
     wide = X.n_columns > 1.5 * X.n_rows + 30 and 4 * X.n_entries >= X.n_rows * X.n_columns
-    if wide and fits_row_span(problem):
+    first = wide and X.n_entries <= _MAX_COPIED_FOR_SPAN and fits_row_span(problem)
+    if first:
         yield lambda _: row_span(problem, run, aim, _minimise_as_it_is)
     yield from _solvers_for_loss(problem, run, aim)
-    if not wide and fits_row_span(problem):
+    if not first and fits_row_span(problem):
         yield lambda _: row_span(problem, run, aim, _minimise_as_it_is)
 
 

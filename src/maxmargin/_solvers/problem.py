@@ -17,11 +17,15 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.lapack import dgesv
 
 from maxmargin._lazy import lazy
 from maxmargin._losses import Loss
 from maxmargin._matrices import Matrix
 from maxmargin._types import Floats, Indices, Mask
+
+_EPS = float(np.finfo(np.float64).eps)
+_MAX_ELIMINATED_CLASSES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +83,7 @@ class Problem(ABC):
     def mistaken(self, margins: Floats) -> Mask:
         return margins <= 0.0
 
-    def lowered(self, margins: Floats, amount: float) -> Floats:
+    def lowered(self, margins: Floats, amount: Floats | float) -> Floats:
         return margins - amount
 
     def pull(self, shares: Floats) -> Floats:
@@ -89,17 +93,25 @@ class Problem(ABC):
         return float(0.5 * np.vdot(theta, self.ridge * theta) + self.c @ self.loss.value(margins))
 
     def dual(self, shares: Floats, pull: Floats) -> float:
-        """For balanced shares and their pull."""
-        return float(self.c @ self.loss.dual(shares) - 0.5 * np.vdot(pull, self.ridge * pull))
+        """For balanced shares and their pull, less what the pull's rounding could hide."""
+        gain, size = float(self.c @ self.loss.dual(shares)), np.abs(pull)
+        alpha = self._row_alphas(shares)
+        rounding = _EPS * alpha.max() * self.X.column_norms
+        if np.sum(self.ridge * rounding * (size + rounding)) > 1e-13 * gain:  # look more closely
+            rounding = (
+                _EPS * alpha.max() * np.sqrt(self.X.gram_diagonal((alpha / alpha.max()) ** 2))
+            )
+        size += rounding
+        return gain - 0.5 * float(np.vdot(size, self.ridge * size))
 
     def residual(self, shares: Floats, pull: Floats) -> float:
-        """The largest pull on an unpenalised entry, relative to the size of its terms."""
-        free = (self.ridge == 0.0) & (self.X.column_norms > 0.0)
-        mass = np.sum(shares @ self.c)
-        if not (mass and free.any()):
-            return 0.0
-        spread = self.X.column_norms[free] / np.sqrt(self.X.n_rows)
-        return float(np.max(np.abs(pull[..., free]) / spread) / mass)
+        """The largest entry of the pull, relative to the size of its terms."""
+        alpha = self._row_alphas(shares)
+        terms = np.sqrt(alpha.sum()) * np.sqrt(self.X.gram_diagonal(alpha))
+        return float(np.max(np.abs(pull) / np.where(terms > 0.0, terms, np.inf)))
+
+    def _row_alphas(self, shares: Floats) -> Floats:
+        return self.c * (shares if shares.ndim == 1 else shares.sum(axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +164,7 @@ class MulticlassProblem(Problem):
     def mistaken(self, margins: Floats) -> Mask:
         return np.count_nonzero(margins <= 0.0, axis=0) > 1  # the own class's margin is 0
 
-    def lowered(self, margins: Floats, amount: float) -> Floats:
+    def lowered(self, margins: Floats, amount: Floats | float) -> Floats:
         lowered = margins - amount
         lowered[self.own] = 0.0
         return lowered
@@ -201,6 +213,12 @@ def _stationary_scales(flow: Floats) -> Floats:
     if not flow.any():
         return np.ones(len(flow))
     flow = flow / flow.max() + 1e-100  # connects classes whose flow has underflowed
+    if len(flow) > _MAX_ELIMINATED_CLASSES:  # LAPACK is far faster, when it is exact enough
+        outflow = flow.sum(axis=1)
+        net = (flow - np.diag(outflow))[:, :-1].T
+        scales = np.append(dgesv(net[:, :-1], -net[:, -1])[2], 1.0)
+        if (np.abs(scales @ flow - scales * outflow) < 1e-11 * scales * outflow).all():
+            return scales / scales.max()
     for k in range(len(flow) - 1, 0, -1):
         flow[:k, k] /= flow[k, :k].sum()
         flow[:k, :k] += np.outer(flow[:k, k], flow[k, :k])

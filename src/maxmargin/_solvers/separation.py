@@ -17,7 +17,7 @@ from maxmargin._solvers.newton import newton
 from maxmargin._solvers.problem import BinaryProblem, Problem
 from maxmargin._types import Floats, Indices
 
-# The hulls meet if they come this close in every column, relative to the column's spread.
+# The hulls meet if they come this close in every column, relative to those rows' spread.
 _HULLS_MEET = 1e-12
 # A direction separates if no margin falls by more than this share of the largest rise.
 _NO_FALL = 1e-9
@@ -37,14 +37,16 @@ class NotSeparableError(ValueError):
         A positive weight for each of those rows. Each side's weights sum to 1, and the two sides'
         weighted means are the same point. Without an intercept, all weights together sum to 1, and
         the two sides' weighted sums are equal.
+    label
+        The class on one side. The other side is all the other classes.
     """
 
-    def __init__(self, message: str, rows: Indices, weights: Floats) -> None:
+    def __init__(self, message: str, rows: Indices, weights: Floats, label: object = None) -> None:
         super().__init__(message)
-        self.rows, self.weights = rows, weights
+        self.rows, self.weights, self.label = rows, weights, label
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return type(self), (str(self), self.rows, self.weights)
+        return type(self), (str(self), self.rows, self.weights, self.label)
 
 
 def refuse_if_hulls_meet(problem: BinaryProblem, shares: Floats) -> None:
@@ -92,7 +94,8 @@ def unpenalised_newton(problem: Problem) -> Iterator[Iterate]:
     system = direct if can_factor(problem) else iterative
     for iterate in newton(problem, previous, system, _MAX_NEWTON_STEPS):
         change = iterate.margins - previous.margins
-        if _separates(iterate.margins) or _separates(change):
+        directions = (iterate.theta, iterate.margins), (iterate.theta - previous.theta, change)
+        if any(_separates(problem, *direction) for direction in directions):
             raise ValueError(
                 "Logistic regression has no finite optimum at C=inf: a hyperplane separates the "
                 "classes, or some rows of them (complete or quasi-complete separation), so the "
@@ -114,5 +117,20 @@ def seems_separable(problem: Problem) -> bool:
     return False
 
 
-def _separates(margins: Floats) -> bool:
-    return bool(margins.max() > 0.1 and margins.min() >= -_NO_FALL * margins.max())
+def _separates(problem: Problem, direction: Floats, rises: Floats) -> bool:
+    """Whether going on in this direction would raise some margins and lower none.
+
+    One outlier's rise can dwarf real falls, so each fall must also be small for its own row. That
+    can be so only once the parts of the direction that are mere noise have been dropped.
+    """
+    if not (rises.max() > 0.1 and rises.min() >= -_NO_FALL * rises.max()):
+        return False
+    X = problem.X
+    parts = np.abs(direction) * X.column_norms
+    for noise in (0.0, 1e-7 * parts.max()):
+        theta = X.uncentred(direction * (parts >= noise))
+        theta[..., -1] *= np.abs(theta[..., -1]) * X.column_norms[-1] >= noise
+        rounding = 1e-6 * X.term_sizes(np.abs(np.atleast_2d(theta)).max(axis=0))
+        if (problem.margins_of(X.uncentred_scores(theta)) >= -rounding).all():
+            return True
+    return False

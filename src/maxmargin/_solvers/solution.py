@@ -89,20 +89,24 @@ def _in_user_units(
 ) -> tuple[Floats, float, float]:
     """Theta for the uncentred X, its primal, and how far rounding could move that."""
     X = problem.X
-    theta = centred.copy()
-    theta[..., -1] -= theta[..., :-1] @ X.centre
-    sizes = np.append(np.abs(X.centre) + X.column_norms[:-1], 1.0)
-    rounding = 0.5 * _EPS * float((np.abs(theta) @ sizes).max())
+    theta = X.uncentred(centred)
+    margins = problem.margins_of(X.uncentred_scores(theta))
+    primal = problem.primal(theta, margins)
 
-    for tries_left in (2, 1, 0):
-        margins = problem.margins_of(X.uncentred_scores(theta))
-        primal = problem.primal(theta, margins)
-        at_worst = problem.primal(theta, problem.lowered(margins, rounding))
-        if at_worst - primal <= 1e-3 * tol * primal < np.inf or not tries_left:
-            break
-        # At a huge C, rows on the margin must clear it by more than the rounding.
+    # First a bound for all rows at once, and only if that matters one for each row.
+    sizes = np.abs(np.atleast_2d(theta)).max(axis=0)
+    rounding = 0.5 * _EPS * (sizes @ np.append(np.abs(X.centre) + X.column_norms[:-1], 1.0))
+    doubt = problem.primal(theta, problem.lowered(margins, rounding)) - primal
+    if doubt <= 1e-3 * tol * primal < np.inf:
+        return theta, primal, doubt
+    rounding = 0.5 * _EPS * X.term_sizes(sizes)
+
+    # At a huge C, rows on the margin must clear it by more than the rounding.
+    for _ in range(3):
         factor = stretch(problem, theta, problem.lowered(margins, 2.0 * rounding), shares)[0]
         if factor == 1.0:
             break
         theta *= factor
-    return theta, primal, at_worst - primal
+        margins = problem.margins_of(X.uncentred_scores(theta))
+    primal = problem.primal(theta, margins)
+    return theta, primal, problem.primal(theta, problem.lowered(margins, rounding)) - primal

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint figures
+.PHONY: demo test lint figures bench
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -17,6 +17,13 @@ lint: .venv/installed
 
 figures: .venv/installed
 	$(BIN)/python docs/figures/make.py
+
+bench: .venv/peers
+	$(BIN)/python -m benchmarks $(ARGS)
+
+.venv/peers: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable ".[bench]"
+	touch $@
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

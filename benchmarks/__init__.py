@@ -1,0 +1,1 @@
+"""maxmargin against its peers. `make bench` runs it; docs/performance.md gives the method."""

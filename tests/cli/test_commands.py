@@ -311,6 +311,17 @@ def test_plot_writes_the_same_svg_each_time_with_names_as_text():
     assert "$\\frac{$" in picture
 
 
+@pytest.mark.parametrize("picture", ["boxes.png", "boxes.svg"])
+def test_plot_warns_once_of_all_the_characters_that_the_font_lacks(picture):
+    write("odd.csv", BOXES.replace("small", "小さい箱").replace("large", "कमल"))
+    output("fit odd.csv -o m")
+    result = run("plot m odd.csv -o", picture)
+    (warning,) = result.stderr.splitlines()
+    assert warning.startswith("warning: The font lacks 'क', 'म', 'ल', 'い', 'さ' and 2 more, so")
+    assert result.exit_code == 0
+    assert Path(picture).exists()
+
+
 def test_plot_draws_sparse_rows_of_three_classes():
     write("rows.svm", "1 1:1\n1 1:2\n2 2:1\n2 2:2\n3 3:1\n3 3:2\n")
     output("fit rows.svm -o m --loss logistic")

@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
@@ -183,6 +184,25 @@ def test_names_stay_plain_text(width, blobs, ax):
         ax.figure.savefig(picture, format="svg")
     for name in r"$\bad$ price", "_hidden", r"$\worse$":
         assert f">{name}</text>" in picture.getvalue()
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_characters_that_svg_forbids_are_spelled_out(width, blobs, ax):
+    X, y = blobs[0][:, :width], np.where(blobs[1] > 0, "a\x1bb", "c\uffff")
+    names = ["d\x00\ud800", "e\ufffe"][:width]
+    plot.separators({"f\x07": np.ones(width)}, X, y, ax=[ax], feature_names=names)
+    picture = io.StringIO()
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        ax.figure.savefig(picture, format="svg")
+    text = "".join(ElementTree.fromstring(picture.getvalue()).itertext())
+    for name in r"a\x1bb", r"c\uffff", r"d\x00\ud800", r"f\x07":
+        assert name in text
+
+
+def test_the_shapes_that_a_cost_takes_can_be_drawn(ax):
+    drawing = plot.boundary([[-3.0, 2.0]], [0.0, 1.0, 2.0, 3.0], [[-1, -1, 1, 1]], ax=ax)
+    assert_allclose(drawing.boundary.get_xdata(), 1.5)
+    assert_array_equal(drawing.points[1].get_offsets()[:, 0], [2.0, 3.0])
 
 
 def test_refusals(blobs, ax):

@@ -89,4 +89,4 @@ def _circled(model: Any, scene: Scene) -> tuple[Mask, str]:
         listed[support] = True
         if reached[listed].all() and listed[inside].all():
             return listed, "support vectors"
-    return reached, "y × score ≤ 1"  # noqa: RUF001
+    return reached, "y × score ≤ 1"

@@ -45,6 +45,6 @@ def losses(
         for k, (name, cost) in enumerate(zip(names, costs, strict=True))
     ]
     ax.set(xlim=(-3.0, 3.0), ylim=(-0.42, 4.0), yticks=range(5), ylabel="loss")
-    ax.set_xlabel("margin, y × score")  # noqa: RUF001
+    ax.set_xlabel("margin, y × score")
     add_legend(ax, list(zip(lines, names, strict=True)), loc="upper right", handlelength=3.2)
     return lines

@@ -11,6 +11,7 @@ from sklearn.utils import check_array, column_or_1d
 from maxmargin._estimators.frames import naming_bad_columns
 from maxmargin._matrices import linear_scores
 from maxmargin._types import ArrayLike, Floats, Indices
+from maxmargin.textbook._arguments import is_vector
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,12 @@ class Scene:
 def scene_of(model: Any, X: ArrayLike, y: ArrayLike, feature_names: Sequence[str] | None) -> Scene:
     columns = getattr(X, "columns", None)
     with naming_bad_columns(X):
-        X = check_array(X, accept_sparse="csr", dtype=[np.float64, np.float32], input_name="X")
-    given = column_or_1d(y).tolist()
+        floats = [np.float64, np.float32]
+        X = check_array(X, accept_sparse="csr", dtype=floats, ensure_2d=False, input_name="X")
+    # The shapes that a textbook.Cost takes: X as a vector, and y as a row.
+    if X.ndim == 1:
+        X = X.reshape(-1, 1)
+    given = column_or_1d(np.transpose(y) if np.shape(y)[:-1] == (1,) else y).tolist()
     if len(given) != X.shape[0]:
         raise ValueError(f"X has {X.shape[0]:,} rows but y has {len(given):,} labels.")
 
@@ -111,7 +116,7 @@ def _textbook_weights(model: Any, width: int) -> tuple[Floats, Floats]:
             "A model is a fitted linear classifier or a vector of weights, such as run.best, "
             f"not a {type(model).__name__}."
         ) from None
-    if w.shape[1:] not in ((), (1,)) or w.shape[:1] not in ((width,), (width + 1,)):
+    if not is_vector(w) or w.size not in (width, width + 1):
         raise ValueError(
             f"X has {width:,} features, so w needs {width + 1:,} weights with the intercept "
             f"first, or {width:,} without one. Its shape is {w.shape}."

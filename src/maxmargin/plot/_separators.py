@@ -5,12 +5,13 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from maxmargin._formats.wording import counted
 from maxmargin._types import ArrayLike
 from maxmargin.plot._axes import new_figure, several_axes
 from maxmargin.plot._captions import explain
 from maxmargin.plot._drawing import Drawing, draw_separator
 from maxmargin.plot._scene import Scene, two_class_scene
-from maxmargin.plot._style import PLAIN, counted, shortened
+from maxmargin.plot._style import PLAIN, shortened
 from maxmargin.plot._views import linear_view, shown_rows
 
 

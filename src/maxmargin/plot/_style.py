@@ -6,6 +6,8 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
+from maxmargin._formats.wording import printable
+
 # Okabe and Ito's palette for colour-blind readers. Shapes and dashes repeat what colour says.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
 _MARKERS = ("o", "^", "s", "D", "v", "P", "X")
@@ -15,6 +17,8 @@ GREY = "#777777"
 
 # Names come from the user's data, where a dollar sign is money and not mathematics.
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+# Harmless to a terminal, but an SVG file may not hold them.
+_NOT_XML = {0xFFFE: r"\ufffe", 0xFFFF: r"\uffff"}
 
 
 def class_style(k: int) -> dict[str, Any]:
@@ -29,13 +33,9 @@ def shortened(name: Any, most: int = 48) -> str:
     """One line of text. A long name loses its middle, since names often differ only at the end."""
     if isinstance(name, float) and name.is_integer():
         name = int(name)
-    text = " ".join(str(name).split())
+    text = printable(" ".join(str(name).split())).translate(_NOT_XML)
     half = most // 2
     return text if len(text) <= most else f"{text[:half]}…{text[1 - half :]}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def add_legend(ax: Axes, entries: Sequence[tuple[Artist, str]], **layout: Any) -> None:

@@ -9,6 +9,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from benchmarks.problems import Problem
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["benchmarks.contenders"])
 _WARM_UP_ROWS_PER_CLASS = 10
+_PAUSE = 0.1  # seconds for the last contender's threads to stop spinning
 
 
 class Fit(NamedTuple):
@@ -42,11 +44,12 @@ class Process:
         their_end.close()
         self._pipe.recv()
 
-    def fit(self, extra: Options, cap: float) -> Fit | None:
+    def fit(self, extra: Options, cap: float, weigh: bool) -> Fit | None:
         """None if the cap ran out, which ends the process until it is next needed."""
         if not self._process.is_alive():
             self._start()
-        self._pipe.send(extra)
+        time.sleep(_PAUSE)
+        self._pipe.send((extra, weigh))
         self._pipe.recv()
         if self._pipe.poll(cap):
             return self._pipe.recv()
@@ -58,20 +61,18 @@ class Process:
         self._process.join()
 
 
-def measured(work: Callable[[], Any]) -> tuple[Any, float, int | None]:
+def measured(work: Callable[[], Any], weigh: bool = True) -> tuple[Any, float, int | None]:
     """The result, the seconds, and on Linux the peak resident memory beyond that at the start."""
-    if sys.platform == "linux":
+    weigh = weigh and sys.platform == "linux"
+    if weigh:
         ctypes.CDLL(None).malloc_trim(0)
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-    before, start = _peak_bytes(), time.perf_counter()
+    before, start = _peak_bytes() if weigh else 0, time.perf_counter()
     result = work()
-    seconds, after = time.perf_counter() - start, _peak_bytes()
-    return result, seconds, None if before is None or after is None else after - before
+    return result, time.perf_counter() - start, _peak_bytes() - before if weigh else None
 
 
-def _peak_bytes() -> int | None:
-    if sys.platform != "linux":
-        return None
+def _peak_bytes() -> int:
     return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
@@ -85,9 +86,9 @@ def _serve(contender: Contender, problem_file: Path, pipe: Connection) -> None:
     data = contender.layout(problem)
     pipe.send("ready")
     while True:
-        extra = pipe.recv()
+        extra, weigh = pipe.recv()
         pipe.send("started")
-        model, seconds, memory = measured(lambda extra=extra: contender.fit(data, C, extra))
+        model, seconds, memory = measured(partial(contender.fit, data, C, extra), weigh)
         certificate = getattr(model, "certificate_", None)
         pipe.send(Fit(seconds, memory, contender.coefficients(model), certificate))
         del model

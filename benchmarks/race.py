@@ -31,7 +31,7 @@ class Entry:
     capped: bool = False
 
     def run(self) -> None:
-        fit = self.process.fit(self.extra, self.cap)
+        fit = self.process.fit(self.extra, self.cap, weigh=len(self.fits) < 2)
         self.capped = fit is None
         self.fits += [fit] if fit else []
 
@@ -81,7 +81,7 @@ def race(suite: Suite, problem: Problem, file: Path, cap: float, longer: dict[st
             if not entry.fits
             else {
                 "seconds": median(fit.seconds for fit in entry.fits[1:] or entry.fits),
-                "bytes": entry.fits[-1].extra_bytes,
+                "bytes": entry.fits[:2][-1].extra_bytes,
                 "above": above(entry, False),
                 "above_own": above(entry, penalises[name]),
             }

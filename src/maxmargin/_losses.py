@@ -6,6 +6,7 @@ is minus the loss's slope, `share(m)`. docs/maths.md derives the table.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +34,14 @@ class Loss(ABC):
     @abstractmethod
     def dual(self, shares: Floats) -> Floats:
         """The dual term, -conjugate(-a)."""
+
+    def along(self, margins: Floats, change: Floats) -> Callable[[float], Floats]:
+        """The shares at `margins + length * change`, as a function of the length."""
+        return lambda length: self.share(length * change + margins)
+
+    def steepest(self, least_margin: float) -> float:
+        """A bound on the slope's size, from this margin up."""
+        return 1.0
 
     def subset(self, rows: Indices) -> "Loss":
         """The loss of some of the rows."""
@@ -73,6 +82,9 @@ class HardMargin(Hinge):
     def value(self, margins: Floats) -> Floats:
         return np.where(margins < 1.0, np.inf, 0.0)
 
+    def steepest(self, least_margin: float) -> float:
+        return np.inf if least_margin < 1.0 else 0.0
+
 
 class SquaredHinge(MarginLoss):
     """max(0, 1 - m)^2."""
@@ -88,6 +100,9 @@ class SquaredHinge(MarginLoss):
 
     def curvature(self, shares: Floats) -> Floats:
         return np.multiply(shares > 0.0, 2.0)
+
+    def steepest(self, least_margin: float) -> float:
+        return 2.0 * max(1.0 - least_margin, 0.0)
 
 
 @dataclass(frozen=True)
@@ -107,19 +122,29 @@ class Envelope(Loss):
         return self.dual(shares) - shares * margins
 
     def share(self, margins: Floats) -> Floats:
-        shares = 1.0 - margins
-        shares *= self.sigma
-        shares += self.anchor
-        if self.loss.softness:
-            shares /= 1.0 + self.sigma * self.loss.softness
-        return shares.clip(0.0, self.loss.max_share, out=shares)
+        return self._clipped(self._unclipped(margins))
+
+    def along(self, margins: Floats, change: Floats) -> Callable[[float], Floats]:
+        start, rate = self._unclipped(margins), -self._stiffness
+        return lambda length: self._clipped((length * rate) * change + start)
 
     def curvature(self, shares: Floats) -> Floats:
         inside = (shares > 0.0) & (shares < self.loss.max_share)
-        return np.multiply(inside, self.sigma / (1.0 + self.sigma * self.loss.softness))
+        return np.multiply(inside, self._stiffness)
 
     def dual(self, shares: Floats) -> Floats:
         return self.loss.dual(shares) - np.square(shares - self.anchor) / (2.0 * self.sigma)
+
+    @property
+    def _stiffness(self) -> float:
+        return self.sigma / (1.0 + self.sigma * self.loss.softness)
+
+    def _unclipped(self, margins: Floats) -> Floats:
+        shares = (1.0 - margins) * self.sigma + self.anchor
+        return shares / (1.0 + self.sigma * self.loss.softness) if self.loss.softness else shares
+
+    def _clipped(self, shares: Floats) -> Floats:
+        return shares.clip(0.0, self.loss.max_share, out=shares)
 
 
 class Logistic(Loss):
@@ -127,10 +152,14 @@ class Logistic(Loss):
 
     def value(self, margins: Floats) -> Floats:
         # Several times faster than np.logaddexp, and as exact.
-        return np.log1p(np.exp(-np.abs(margins))) - np.minimum(margins, 0.0)
+        tail = -np.abs(margins)
+        return np.log1p(np.exp(tail, out=tail), out=tail) - np.minimum(margins, 0.0)
 
     def share(self, margins: Floats) -> Floats:
-        return 1.0 / (1.0 + np.exp(np.minimum(margins, 709.0)))
+        odds = np.minimum(margins, 709.0)
+        np.exp(odds, out=odds)
+        odds += 1.0
+        return np.reciprocal(odds, out=odds)
 
     def curvature(self, shares: Floats) -> Floats:
         return shares * (1.0 - shares)

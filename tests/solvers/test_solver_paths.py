@@ -40,13 +40,13 @@ def with_raw_columns(X, y):
 
 
 TALL = {
-    "plain": lambda: noisy(30_000, 20),
-    "nearly separable": lambda: noisy(30_000, 5, noise=0.01),
-    "pure noise": lambda: noisy(30_000, 5, noise=1e6),
-    "few distinct rows": lambda: (np.sign(noisy(30_000, 3)[0]), noisy(30_000, 3)[1]),
-    "rare class": lambda: (noisy(30_000, 5)[0], np.arange(30_000) < 3),
-    "raw": lambda: ((noisy(30_000, 4)[0] + 1e4) * [1e-6, 1, 1e3, 1e6], noisy(30_000, 4)[1]),
-    "sparse": lambda: sparse_text(30_000, 60, per_row=3),
+    "plain": lambda: noisy(48_000, 20),
+    "nearly separable": lambda: noisy(48_000, 5, noise=0.01),
+    "pure noise": lambda: noisy(48_000, 5, noise=1e6),
+    "few distinct rows": lambda: (np.sign(noisy(48_000, 3)[0]), noisy(48_000, 3)[1]),
+    "rare class": lambda: (noisy(48_000, 5)[0], np.arange(48_000) < 3),
+    "raw": lambda: ((noisy(48_000, 4)[0] + 1e4) * [1e-6, 1, 1e3, 1e6], noisy(48_000, 4)[1]),
+    "sparse": lambda: sparse_text(48_000, 60, per_row=3),
 }
 
 
@@ -60,15 +60,15 @@ def test_many_rows_start_from_a_sample(loss, name, C):
 
 @with_and_without_intercept
 def test_sample_and_band_with_uneven_weights(fit_intercept):
-    weights = np.random.default_rng(0).lognormal(0, 2, 30_000) * (np.arange(30_000) % 7 > 0)
-    ran = certified("hinge", *noisy(30_000, 5), weights, fit_intercept=fit_intercept)
-    assert {"from_sample", "_band"} <= ran
+    weights = np.random.default_rng(0).lognormal(0, 2, 48_000) * (np.arange(48_000) % 7 > 0)
+    ran = certified("hinge", *noisy(48_000, 5), weights, fit_intercept=fit_intercept)
+    assert {"from_sample", "_compressed"} <= ran
 
 
 @with_and_without_intercept
 def test_band_without_a_sample(fit_intercept):
     ran = certified("hinge", *noisy(8000, 40), fit_intercept=fit_intercept)
-    assert "_band" in ran
+    assert "_compressed" in ran
     assert "from_sample" not in ran
 
 

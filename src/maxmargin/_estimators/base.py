@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from maxmargin._estimators.frames import naming_bad_columns
+from maxmargin._estimators.frames import is_plain, naming_bad_columns
 from maxmargin._matrices import linear_scores
 from maxmargin._types import Array, ArrayLike, Floats
 
@@ -25,9 +26,17 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         With more it is (rows, classes).
         """
         check_is_fitted(self, "coef_")
-        with naming_bad_columns(X):
-            X = validate_data(self, X, reset=False, accept_sparse="csr", dtype="numeric")
-        scores = linear_scores(X, self.coef_, self.intercept_)
+        named = hasattr(self, "feature_names_in_")
+        if named or not is_plain(X) or X.shape[1] != self.coef_.shape[1]:
+            with naming_bad_columns(X):
+                X = validate_data(
+                    self, X, reset=False, accept_sparse="csr", ensure_all_finite=False
+                )
+        with np.errstate(invalid="ignore"):
+            scores = linear_scores(X, self.coef_, self.intercept_)
+        # Finite scores show that X is finite, unless BLAS skipped a zero weight.
+        if not (isinstance(X, np.ndarray) and self.coef_[0].all() and np.isfinite(scores).all()):
+            assert_all_finite(X, input_name="X")
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict(self, X: ArrayLike) -> Array:

@@ -1,4 +1,4 @@
-"""What pandas and Polars frames need beyond scikit-learn's validation. Neither is imported."""
+"""Where X needs more, or less, than scikit-learn's validation. No frame library is imported."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,6 +6,13 @@ from contextlib import contextmanager
 import numpy as np
 
 from maxmargin._types import ArrayLike
+
+
+def is_plain(X: ArrayLike) -> bool:
+    """Whether X needs no conversion. Finding that out takes scikit-learn as long as a small fit."""
+    return (
+        type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype in (np.float64, np.float32)
+    )
 
 
 def float_types(X: ArrayLike) -> list[type]:

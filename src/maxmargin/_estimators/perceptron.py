@@ -112,8 +112,8 @@ class Perceptron(LinearClassifier):
             self._keep(best.walk, data, best.passes)
         if best.ending in _ADVICE:
             warnings.warn(
-                f"With {best.mistakes:,} mistakes left after {best.passes:,} passes, the "
-                f"perceptron {_ADVICE[best.ending]} or use MarginPerceptron.",
+                f"The perceptron has mistakes left ({best.mistakes:,}, at pass {best.passes:,}). "
+                f"It {_ADVICE[best.ending]} or use MarginPerceptron.",
                 ConvergenceWarning,
                 stacklevel=2,
             )

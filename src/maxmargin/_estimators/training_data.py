@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import validate_data
 
-from maxmargin._estimators.frames import float_types, naming_bad_columns
+from maxmargin._estimators.frames import float_types, is_plain, naming_bad_columns
 from maxmargin._estimators.labels import as_labels, encode_labels
 from maxmargin._matrices import Matrix, as_matrix
 from maxmargin._threads import Workers
@@ -98,11 +98,21 @@ def training_batch(
 
 
 def _validated(estimator: Any, X: ArrayLike, y: ArrayLike, first: bool) -> tuple[Any, Array]:
+    if first and is_plain(X) and _is_plain_target(y, len(X)):
+        vars(estimator).pop("feature_names_in_", None)
+        estimator.n_features_in_ = X.shape[1]
+        return X, y
     y, dtype = as_labels(y), float_types(X)
     with naming_bad_columns(X):
         return validate_data(
             estimator, X, y, reset=first, accept_sparse="csr", dtype=dtype, ensure_all_finite=False
         )
+
+
+def _is_plain_target(y: ArrayLike, n: int) -> bool:
+    if type(y) is not np.ndarray or y.shape != (n,):
+        return False
+    return y.dtype.kind in "biuU" or (y.dtype.kind == "f" and bool(np.isfinite(y).all()))
 
 
 def _weighted(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import reduce
+from typing import Literal
 
 import numpy as np
 
@@ -48,6 +49,9 @@ class Dense(Matrix):
         return sizes + self.constant * theta[-1]
 
     def rmatvec(self, values: Floats) -> Floats:
+        if values.ndim == 1 and 5 * np.count_nonzero(values[::101]) < len(values) // 101:
+            return self._sum_of_few(values)
+
         def part(span: slice) -> Floats:
             return np.sum(
                 [values[..., at] @ block for at, block in self._blocks(span, self.far)], 0
@@ -61,13 +65,15 @@ class Dense(Matrix):
     def gram(self, weights: Floats) -> Floats:
         rows = (weights > 0.0).nonzero()[0]
         height = max(_BLOCK_ROWS_FOR_GRAM, _BLOCK_ENTRIES // self.n_columns)
+        # NumPy is slow along a short axis, so a narrow block is laid out by columns.
+        order: Literal["C", "F"] = "F" if self.n_columns < 32 else "C"
 
         def part(span: slice) -> Floats:
             gram = np.zeros((self.n_columns, self.n_columns))
-            buffer = np.empty((height, self.n_columns))
+            buffer = np.empty((height, self.n_columns), order=order)
             for at in self._steps(span, height):
                 block = buffer[: at.stop - at.start]
-                np.subtract(self._rows(rows[at]), self.centre, out=block[:, :-1])
+                np.subtract(self._rows(rows[at]), self.centre, out=block[:, :-1], order=order)
                 block[:, -1] = self.constant
                 block *= np.sqrt(weights[rows[at]])[:, None]
                 gram += block.T @ block
@@ -88,7 +94,7 @@ class Dense(Matrix):
 
     def take(self, rows: Indices, extra: Floats | None = None) -> Matrix:
         if extra is not None or len(rows) * self.n_columns <= _MAX_PACKED_ENTRIES:
-            return Packed.of(self._rows(rows), self.centre, self.constant, extra)
+            return self._packed(rows, extra)
         return Dense(self._rows(rows), self.centre, self.constant, self._workers, self.far)
 
     def toarray(self) -> Floats:
@@ -96,6 +102,33 @@ class Dense(Matrix):
 
     def kernel_rows(self, scales: Floats | None = None) -> tuple[Array, ...]:
         return dense_rows(self.X, self.centre, scales)
+
+    def _sum_of_few(self, values: Floats) -> Floats:
+        """`rmatvec` that reads only the rows whose value is not zero."""
+        rows = (values != 0.0).nonzero()[0]
+
+        def part(span: slice) -> Floats:
+            total = np.zeros(self.n_columns - 1)
+            for at in self._steps(span, max(16, _BLOCK_ENTRIES // self.n_columns)):
+                total += values[rows[at]] @ (self._rows(rows[at]) - self.centre)
+            return total
+
+        spans = self._workers.split(len(rows), len(rows) * self.n_columns)
+        return np.append(np.sum(self._workers.map(part, spans), 0), self.constant * values.sum())
+
+    def _packed(self, rows: Indices, extra: Floats | None) -> Packed:
+        """Block by block, so that each is transposed in the cache and no second copy is made."""
+        columns = np.empty((self.n_columns, len(rows) + (0 if extra is None else len(extra))))
+        columns[-1] = self.constant
+        if extra is not None:
+            columns[:, len(rows) :] = extra.T
+
+        def part(span: slice) -> None:
+            for at in self._steps(span, max(64, _BLOCK_ENTRIES // self.n_columns)):
+                np.subtract(self._rows(rows[at]).T, self.centre[:, None], out=columns[:-1, at])
+
+        self._workers.map(part, self._workers.split(len(rows), columns.size))
+        return Packed(columns, self.centre, self.constant)
 
     def _rows(self, rows: Indices) -> Array:
         # `take` is the faster, but would first copy an array that is not row-major.

@@ -1,9 +1,13 @@
-"""A small matrix, held as a centred float64 copy on which each operation is one BLAS call."""
+"""A small matrix, held as a centred float64 copy that BLAS reads directly."""
 
 import numpy as np
 
+from maxmargin._lazy import lazy
 from maxmargin._matrices.base import Matrix, dense_rows
 from maxmargin._types import Array, Floats, Indices
+
+_BLOCK_ENTRIES = 2**16
+_MIN_BLOCK_ROWS = 1024
 
 
 class Packed(Matrix):
@@ -21,7 +25,7 @@ class Packed(Matrix):
     def of(cls, X: Array, centre: Floats, constant: float, extra: Floats | None = None) -> "Packed":
         n, d = X.shape
         columns = np.empty((d + 1, n if extra is None else n + len(extra)))
-        np.subtract(X.T, centre[:, None], out=columns[:d, :n])
+        np.subtract(X.T, centre[:, None], out=columns[:d, :n], order="C")
         columns[d] = constant
         if extra is not None:
             columns[:, n:] = extra.T
@@ -34,16 +38,28 @@ class Packed(Matrix):
         return values @ self.columns.T
 
     def gram(self, weights: Floats) -> Floats:
-        if weights.all():
-            scaled = self.columns * np.sqrt(weights)
+        rows = (weights > 0.0).nonzero()[0]
+        height = max(_MIN_BLOCK_ROWS, _BLOCK_ENTRIES // self.n_columns)
+        gram = self._gram_of(rows[:height], weights)
+        for start in range(height, len(rows), height):
+            gram += self._gram_of(rows[start : start + height], weights)
+        return gram
+
+    def _gram_of(self, rows: Indices, weights: Floats) -> Floats:
+        if len(rows) and rows[-1] - rows[0] < len(rows):
+            span = slice(rows[0], rows[-1] + 1)
+            scaled = self.columns[:, span] * np.sqrt(weights[span])
         else:
-            rows = (weights > 0.0).nonzero()[0]
             scaled = self.columns.take(rows, axis=1)
             scaled *= np.sqrt(weights[rows])
         return scaled @ scaled.T
 
     def gram_diagonal(self, weights: Floats) -> Floats:
         return weights @ np.square(self.columns).T
+
+    @lazy
+    def column_norms(self) -> Floats:
+        return np.sqrt(np.vecdot(self.columns, self.columns))
 
     def take(self, rows: Indices, extra: Floats | None = None) -> "Packed":
         columns = self.columns.take(rows, axis=1)

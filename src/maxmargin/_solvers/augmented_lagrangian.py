@@ -1,8 +1,8 @@
 """The augmented Lagrangian method for the hinge and the squared hinge.
 
 Each outer step smooths the loss around the current shares, minimises that by semismooth Newton
-steps, and takes the new shares from the result (Li, Sun and Toh, 2018, for the lasso). Only rows
-strictly inside their bounds enter the Hessian, and they thin out as sigma grows.
+steps, and takes the new shares from the result (Li, Sun and Toh, 2018, for the lasso). Only free
+rows, those strictly inside their bounds, enter the Hessian, and they thin out as sigma grows.
 """
 
 from collections.abc import Iterator
@@ -13,41 +13,60 @@ import numpy as np
 from maxmargin._losses import Envelope, MarginLoss
 from maxmargin._solvers.iterate import Iterate
 from maxmargin._solvers.linear_systems import System
-from maxmargin._solvers.newton import newton_step, point_at
+from maxmargin._solvers.newton import Point, Step, newton_step, point_at, search_along
 from maxmargin._solvers.problem import Problem
 from maxmargin._solvers.stall import StallWatch
 
-_GROWTH = 3.0
 # An outer step ends once a Newton step gains this little, relative to how far the shares moved.
-_INNER_ACCURACY = 0.3
-_MAX_INNER_STEPS = 50
+_INNER_ACCURACY = 0.2
+_MAX_INNER_STEPS = 25
 _CG_ACCURACY = 0.03
 
 
 def augmented_lagrangian(problem: Problem, start: Iterate, system: System) -> Iterator[Iterate]:
-    """Yields after each Newton step. An iterate with a larger sigma ends an outer step."""
+    """Yields after each Newton step. An iterate with a new sigma ends an outer step."""
     loss, c = problem.loss, problem.c
     assert isinstance(loss, MarginLoss)
     theta, margins, anchor, sigma = start.theta, start.margins, start.shares, start.sigma
-    watch = StallWatch(patience=8)
+    watch, rounding = StallWatch(patience=10), 0.0
 
     while True:
         smoothed = replace(problem, loss=Envelope(loss, anchor, sigma))
-        point = point_at(smoothed, theta, margins)
-        for steps_left in reversed(range(_MAX_INNER_STEPS)):
-            point, decrement = newton_step(smoothed, point, system, _CG_ACCURACY)
+        point, decrement = _first_step(smoothed, point_at(smoothed, theta, margins), system)
+        for steps in range(1, _MAX_INNER_STEPS + 1):
             theta, margins, shares, gradient = point
-            losses = c @ loss.value(margins)
-            primal = 0.5 * theta @ (problem.ridge * theta) + losses
-            slackness = losses - c @ (loss.dual(shares) - shares * margins)
-            estimate = float((slackness + 0.5 * gradient @ gradient) / primal)
-
-            moved = c @ np.square(shares - anchor) / sigma
-            settled = decrement <= _INNER_ACCURACY * moved + 1e-15 * primal or not steps_left
-            if settled:
-                anchor, sigma = shares, sigma * _GROWTH
-            yield Iterate(problem, theta, shares, estimate, margins, sigma)
-            if settled:
+            moves = shares - anchor
+            enough = _INNER_ACCURACY * float(c @ (moves * moves)) / sigma + rounding
+            if min(decrement, float(gradient @ gradient)) <= enough or steps == _MAX_INNER_STEPS:
                 break
-        if watch.stalled(estimate):
+            yield Iterate(problem, theta, shares, np.inf, margins, sigma)
+            point, decrement = newton_step(smoothed, point, system, _CG_ACCURACY)
+
+        losses = c @ loss.value(margins)
+        primal = float(0.5 * theta @ (problem.ridge * theta) + losses)
+        gap = losses - c @ (loss.dual(shares) - shares * margins) + 0.5 * gradient @ gradient
+        anchor, rounding = shares, 1e-15 * primal
+        # Too large a sigma leaves too few free rows, and Newton's method crawls.
+        sigma *= 3.0 if steps <= 5 else 2.0 if steps < _MAX_INNER_STEPS else 0.2
+        yield Iterate(problem, theta, shares, float(gap / primal), margins, sigma)
+        if watch.stalled(float(gap / primal)):
             return
+
+
+def _first_step(smoothed: Problem, point: Point, system: System) -> Step:
+    """The Newton step if the free rows stay free, as most do.
+
+    A new anchor and sigma push many of them out, and true Newton steps would bring them back only
+    a few at a time. This step's decrement says nothing of what is left.
+    """
+    envelope = smoothed.loss
+    assert isinstance(envelope, Envelope)
+    curvature = envelope.curvature(envelope.anchor)
+    if curvature.any():
+        shortfall = 1.0 - point.margins - envelope.loss.softness * envelope.anchor
+        pull = smoothed.pull(envelope.anchor + curvature * shortfall)
+        direction = system(smoothed, curvature, pull - smoothed.ridge * point.theta, _CG_ACCURACY)
+        step = search_along(smoothed, point, direction)
+        if step.decrement:
+            return Step(step.point, np.inf)
+    return newton_step(smoothed, point, system, _CG_ACCURACY)

@@ -9,22 +9,34 @@ Pinning the violators as a fixed linear term would not do: the intercept could t
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from maxmargin._solvers.augmented_lagrangian import augmented_lagrangian
-from maxmargin._solvers.iterate import Iterate, relative_gap
-from maxmargin._solvers.linear_systems import direct
+from maxmargin._solvers.iterate import Iterate
+from maxmargin._solvers.linear_systems import for_margin_loss
 from maxmargin._solvers.problem import BinaryProblem
 from maxmargin._solvers.run import Minimise, Run
 from maxmargin._solvers.sample import from_sample, sample_error, worth_sampling
 from maxmargin._types import Floats, Indices, Mask
 
 # The band holds this many times the rows whose side is in doubt.
-_SAFETY = 4.0
+_SAFETY = 5.0
 _MIN_ROWS = 500
 _MAX_SHARE_OF_ROWS = 0.4
 _MAX_ROUNDS = 12
+
+
+class _Band(NamedTuple):
+    """All that is needed of a guess. Its margins and shares would double the memory."""
+
+    rows: Indices
+    violating: Mask  # for all rows
+    theta: Floats
+    shares: Floats  # for `rows`
+    sigma: float
+    primal: float
 
 
 def worth_banding(problem: BinaryProblem) -> bool:
@@ -35,29 +47,54 @@ def sample_and_band(
     problem: BinaryProblem, start: Iterate, run: Run, aim: float, minimise: Minimise
 ) -> Iterator[Iterate]:
     """Finds a guess, from a sample or else from the first steps on all rows, and bands it."""
-    n = problem.X.n_rows
+    n, size = problem.X.n_rows, np.inf
+    guess = start
     if not start.theta.any() and worth_sampling(problem):
         guess = from_sample(problem, run, minimise)
-        in_doubt = 1.5 * np.sqrt(sample_error(problem) * n * (guess.shares.sum() + 1.0))
-        guess = _blurred(guess, min(int(in_doubt), n - 1))
-        yield guess
-        if _SAFETY * in_doubt <= _MAX_SHARE_OF_ROWS * n:
-            yield from _band(guess, _SAFETY * in_doubt, run, aim, minimise)
-            return
-        start = guess
+        in_doubt = 1.2 * np.sqrt(sample_error(problem) * n * (guess.shares.sum() + 1.0))
+        guess, size = _blurred(guess, in_doubt), _SAFETY * in_doubt
+        if run.limit:
+            yield guess
 
-    sigma = start.sigma
-    for guess in augmented_lagrangian(problem, start, direct):
-        yield guess
-        if guess.sigma > sigma:
+    if size > _MAX_SHARE_OF_ROWS * n:
+        sigma = guess.sigma
+        for guess in augmented_lagrangian(problem, guess, for_margin_loss(problem)):  # noqa: B020
+            yield guess
+            if guess.sigma > max(sigma, 3.0):
+                size = _SAFETY * int(_free(guess).sum()) + problem.X.n_columns
+                if size <= _MAX_SHARE_OF_ROWS * n:
+                    break
             sigma = guess.sigma
-            in_doubt = int(np.count_nonzero((guess.shares > 0.0) & (guess.shares < 1.0)))
-            if 2 * in_doubt + problem.X.n_columns <= _MAX_SHARE_OF_ROWS * n and sigma > 3.0:
-                yield from _band(guess, 2 * in_doubt + problem.X.n_columns, run, aim, minimise)
-                return
+        else:
+            return
+
+    size, wanted = max(size, _MIN_ROWS), np.zeros(n, dtype=bool)
+    band = _around(guess, size, wanted, guess.sigma)
+    del guess
+    for _ in range(_MAX_ROUNDS):
+        iterate = _solve(problem, band, run, aim, minimise)
+        iterate.estimate = iterate.gap
+        yield iterate
+
+        misplaced = (iterate.margins < 1.0) != band.violating
+        misplaced[band.rows] = False
+        if not misplaced.any():
+            return
+        if iterate.primal <= band.primal:
+            wanted |= misplaced
+            # Few rows are left in doubt, and a few outer steps back is enough to settle them.
+            band = _around(iterate, 0.4 * size, wanted, max(band.sigma, iterate.sigma / 30.0))
+        else:  # the band was too narrow to hold the solution near the guess
+            size *= 2.0
+            wanted |= _worst(iterate, misplaced, 0.25 * size)
+            band = _around(_as_iterate(problem, band), size, wanted, band.sigma)
+        del iterate
+        if len(band.rows) > 0.8 * n:
+            break
+    yield from augmented_lagrangian(problem, _as_iterate(problem, band), for_margin_loss(problem))
 
 
-def _blurred(guess: Iterate, in_doubt: int) -> Iterate:
+def _blurred(guess: Iterate, in_doubt: float) -> Iterate:
     """Shares that ramp from 0 to 1 across the `in_doubt` rows nearest the margin."""
     shortfall = 1.0 - guess.margins
     sigma = 0.5 / max(_kth(np.abs(shortfall), in_doubt), 1e-3)
@@ -65,39 +102,21 @@ def _blurred(guess: Iterate, in_doubt: int) -> Iterate:
     return Iterate(guess.problem, guess.theta, shares, np.inf, guess.margins, sigma)
 
 
-def _band(
-    guess: Iterate, size: float, run: Run, aim: float, minimise: Minimise
-) -> Iterator[Iterate]:
-    problem = guess.problem
-    assert isinstance(problem, BinaryProblem)
-    size, sigma = max(size, _MIN_ROWS), guess.sigma
-    band = _nearest(guess, size)
-    for _ in range(_MAX_ROUNDS):
-        rows, violating = band.nonzero()[0], guess.margins < 1.0
-        if len(rows) > 0.8 * len(band):
-            break
-        small, groups = _compress(problem, rows, violating & ~band)
-        anchor = np.concatenate([guess.shares[rows], np.ones(len(groups))])
-        solved = minimise(small, run, 0.9 * aim, Iterate(small, guess.theta, anchor, sigma=sigma))
-        iterate = _expand(problem, solved, rows, groups)
-        del small, solved, groups
-        yield iterate
-
-        misplaced = ((iterate.margins < 1.0) != violating) & ~band
-        if not misplaced.any():
-            return
-        if np.count_nonzero(misplaced) < 0.1 * size and iterate.primal <= guess.primal:
-            guess, sigma = iterate, 3.0 * sigma
-            band = misplaced | _nearest(guess, 0.5 * size)
-        else:
-            size *= 2.0
-            band |= _nearest(guess, size) | _worst(iterate, misplaced, 0.25 * size)
-    yield from augmented_lagrangian(problem, guess, direct)
+def _free(guess: Iterate) -> Mask:
+    return (guess.shares > 0.0) & (guess.shares < 1.0)
 
 
-def _nearest(guess: Iterate, size: float) -> Mask:
+def _around(guess: Iterate, size: float, wanted: Mask, sigma: float) -> _Band:
     distance = np.abs(1.0 - guess.margins)
-    return (distance <= _kth(distance, size)) | ((guess.shares > 0.0) & (guess.shares < 1.0))
+    rows = ((distance <= _kth(distance, size)) | _free(guess) | wanted).nonzero()[0]
+    primal = guess.problem.primal(guess.theta, guess.margins)
+    return _Band(rows, guess.margins < 1.0, guess.theta, guess.shares[rows], sigma, primal)
+
+
+def _as_iterate(problem: BinaryProblem, band: _Band) -> Iterate:
+    shares = band.violating.astype(np.float64)
+    shares[band.rows] = band.shares
+    return Iterate(problem, band.theta, shares, sigma=band.sigma)
 
 
 def _worst(iterate: Iterate, misplaced: Mask, size: float) -> Mask:
@@ -113,29 +132,33 @@ def _kth(values: Floats, k: float) -> float:
     return np.partition(some, position)[position]
 
 
-def _compress(
-    problem: BinaryProblem, rows: Indices, violators: Mask
-) -> tuple[BinaryProblem, list[Mask]]:
-    """The band's rows, then a centroid for each class that has violators."""
-    sides = [(y, violators & (problem.y == y)) for y in (-1.0, 1.0)]
-    labels = [y for y, group in sides if group.any()]
-    groups = [group for _, group in sides if group.any()]
-    weights = np.array([problem.c.sum(where=group) for group in groups])
-    centroids = np.zeros((len(groups), problem.X.n_columns))
-    for centroid, group, weight in zip(centroids, groups, weights, strict=True):
-        centroid[:] = problem.X.rmatvec(problem.c * group) / weight
-    X = problem.X.take(rows, centroids)
-    c, y = np.concatenate([problem.c[rows], weights]), np.concatenate([problem.y[rows], labels])
-    return BinaryProblem(X, c, problem.loss, problem.ridge, y), groups
-
-
-def _expand(problem: BinaryProblem, solved: Iterate, rows: Indices, groups: list[Mask]) -> Iterate:
+def _solve(
+    problem: BinaryProblem, band: _Band, run: Run, aim: float, minimise: Minimise
+) -> Iterate:
     """Each violator takes its centroid's share, which leaves the dual's value as it was."""
+    outside = band.violating.copy()
+    outside[band.rows] = False
+    groups = {y: group for y in (-1.0, 1.0) if (group := outside & (problem.y == y)).any()}
+    small = _compressed(problem, band.rows, groups)
+    anchor = np.append(band.shares, np.ones(len(groups)))
+    solved = minimise(small, run, 0.9 * aim, Iterate(small, band.theta, anchor, sigma=band.sigma))
+
     shares = np.zeros(problem.X.n_rows)
-    for group, share in zip(groups, solved.shares[len(rows) :], strict=True):
+    for group, share in zip(groups.values(), solved.shares[len(band.rows) :], strict=True):
         shares += share * group
-    shares[rows] = solved.shares[: len(rows)]
-    iterate = Iterate(problem, solved.theta, shares)
+    shares[band.rows] = solved.shares[: len(band.rows)]
+    iterate = Iterate(problem, solved.theta, shares, sigma=solved.sigma)
     iterate.dual = solved.dual
-    iterate.estimate = relative_gap(iterate.primal, iterate.dual)
     return iterate
+
+
+def _compressed(problem: BinaryProblem, rows: Indices, groups: dict[float, Mask]) -> BinaryProblem:
+    """The band's rows, then each group's centroid."""
+    centroids, totals = np.zeros((len(groups), problem.X.n_columns)), []
+    for centroid, group in zip(centroids, groups.values(), strict=True):
+        weights = problem.c * group
+        totals.append(weights.sum())
+        centroid[:] = problem.X.rmatvec(weights) / totals[-1]
+        del weights
+    c, y = np.append(problem.c[rows], totals), np.append(problem.y[rows], list(groups))
+    return BinaryProblem(problem.X.take(rows, centroids), c, problem.loss, problem.ridge, y)

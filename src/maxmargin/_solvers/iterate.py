@@ -72,7 +72,7 @@ class Iterate:
 
 def origin(problem: Problem) -> Iterate:
     theta, margins = problem.zeros()
-    return Iterate(problem, theta, np.zeros_like(margins), np.inf, margins)
+    return Iterate(problem, theta, margins, np.inf, margins)
 
 
 def lower_bound(problem: Problem, shares: Floats) -> Bound:

@@ -7,13 +7,14 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
 
 from maxmargin._solvers.problem import MulticlassProblem, Problem
-from maxmargin._types import Floats
+from maxmargin._types import Floats, Mask
 
 Operator = Callable[[Floats], Floats]
 # (problem, curvature, right-hand side, relative accuracy wanted) -> step
 System = Callable[[Problem, Floats, Floats, float], Floats]
 
 _MAX_FACTORED_UNKNOWNS = 3000
+_MIN_UPDATED_WORK = 2e7  # multiply-adds in a Gram matrix of all rows
 _MAX_CG_STEPS = 500
 # Blocks of the preconditioner are factored if they hold no more numbers than this.
 _MAX_BLOCK_ENTRIES = 2**24
@@ -26,6 +27,8 @@ def can_factor(problem: Problem) -> bool:
 def cheap_to_factor(problem: Problem) -> bool:
     """Whether a direct step costs less than the passes over X that it saves."""
     p = problem.n_unknowns
+    if isinstance(problem, MulticlassProblem):  # a Gram matrix for each pair of classes
+        return p <= 320 and (problem.n_classes <= 4 or problem.X.n_rows * p * p <= 1e8)
     return p <= 320 or (p <= 1000 and p**3 <= 400 * problem.X.n_entries)
 
 
@@ -60,6 +63,40 @@ def direct(problem: Problem, curvature: Floats, rhs: Floats, accuracy: float) ->
     return factor(problem, problem.c * curvature)(rhs)
 
 
+class UpdatedDirect:
+    """`direct` for a run of steps whose curvature is one number on some rows, and 0 on the rest.
+
+    Few rows change sides from step to step, so their Gram matrix is corrected rather than rebuilt.
+    """
+
+    def __init__(self) -> None:
+        self._curved: Mask | None = None
+
+    def __call__(self, problem: Problem, curvature: Floats, rhs: Floats, accuracy: float) -> Floats:
+        X, c, curved, level = problem.X, problem.c, curvature > 0.0, curvature.max()
+        if self._curved is None or 2 * np.sum(curved != self._curved) > np.sum(curved):
+            self._gram = X.gram(c * curved)
+            self._peak = self._gram.diagonal().copy()
+        else:
+            self._gram += X.gram(c * (curved & ~self._curved))
+            self._peak = np.maximum(self._peak, self._gram.diagonal())
+            self._gram -= X.gram(c * (self._curved & ~curved))
+            if (level * self._peak > 1e6 * (level * self._gram.diagonal() + problem.ridge)).any():
+                self._curved = None  # the subtraction cancelled too many digits
+                return self(problem, curvature, rhs, accuracy)
+        self._curved = curved
+        hessian = level * self._gram
+        hessian.flat[:: len(hessian) + 1] += problem.ridge
+        return cholesky(hessian)(rhs)
+
+
+def for_margin_loss(problem: Problem) -> System:
+    if not can_factor(problem):
+        return iterative
+    costly = problem.X.n_entries**2 / problem.X.n_rows > _MIN_UPDATED_WORK
+    return UpdatedDirect() if costly else direct
+
+
 def iterative(problem: Problem, curvature: Floats, rhs: Floats, accuracy: float) -> Floats:
     """Conjugate gradients, which need only products with X."""
     if isinstance(problem, MulticlassProblem):
@@ -73,9 +110,10 @@ def iterative(problem: Problem, curvature: Floats, rhs: Floats, accuracy: float)
         def precondition(residual: Floats) -> Floats:
             return residual / scales
 
+    X, bend = problem.X, problem.bender(curvature)
+
     def multiply(direction: Floats) -> Floats:
-        bent = problem.bend(curvature, problem.margins(direction))
-        return problem.ridge * direction + problem.pull(bent)
+        return X.rmatvec(bend(X.matvec(direction))) + problem.ridge * direction
 
     return conjugate_gradients(multiply, precondition, rhs, accuracy)
 
@@ -114,16 +152,8 @@ def _diagonal(problem: Problem, weights: Floats) -> Floats:
     return scales
 
 
-def _probabilities(problem: MulticlassProblem, shares: Floats) -> tuple[Floats, Floats]:
-    """Each class's probability p, and p (1 - p) without cancellation."""
-    p, rest = shares.copy(), 1.0 - shares
-    rest[problem.own] = shares.sum(axis=0)
-    p[problem.own] = np.maximum(1.0 - rest[problem.own], 0.0)
-    return p, p * rest
-
-
 def _multiclass_hessian(problem: MulticlassProblem, shares: Floats) -> Floats:
-    p, _ = _probabilities(problem, shares)
+    p = problem.probabilities(shares)
     classes, width = problem.n_classes, problem.X.n_columns
     hessian = np.zeros((classes, width, classes, width))
     for j, k in combinations(range(classes), 2):
@@ -142,7 +172,9 @@ def _multiclass_hessian(problem: MulticlassProblem, shares: Floats) -> Floats:
 
 def _multiclass_preconditioner(problem: MulticlassProblem, shares: Floats) -> Operator:
     """Each class's own block, or its diagonal, kept to steps that sum to zero over the classes."""
-    weights = problem.c * _probabilities(problem, shares)[1]
+    rest = 1.0 - shares
+    rest[problem.own] = shares.sum(axis=0)
+    weights = problem.c * problem.probabilities(shares) * rest
     width = problem.X.n_columns
     if problem.n_classes * width**2 <= _MAX_BLOCK_ENTRIES and width**2 <= problem.X.n_entries:
         blocks = [factor(problem, class_weights) for class_weights in weights]

@@ -34,11 +34,13 @@ class Step(NamedTuple):
 
 def newton(problem: Problem, start: Iterate, system: System, max_steps: int) -> Iterator[Iterate]:
     point = point_at(problem, start.theta, start.margins)
+    del start
     watch = StallWatch(patience=3)
-    accuracy = 0.1
+    accuracy, primal = 0.1, 0.0
     for _ in range(max_steps):
         point, decrement = newton_step(problem, point, system, accuracy)
-        primal = problem.primal(point.theta, point.margins)
+        if decrement >= 0.1 * primal:  # it serves only as a scale
+            primal = problem.primal(point.theta, point.margins)
         # For shares taken from the margins, the gap is half the squared gradient.
         estimate = (
             0.5 * np.vdot(point.gradient, point.gradient) if problem.penalised else decrement
@@ -60,28 +62,26 @@ def point_at(
 
 def newton_step(problem: Problem, point: Point, system: System, accuracy: float) -> Step:
     direction = system(problem, problem.loss.curvature(point.shares), -point.gradient, accuracy)
+    return search_along(problem, point, direction)
+
+
+def search_along(problem: Problem, point: Point, direction: Floats) -> Step:
+    """Find a near-zero of the slope, which keeps its digits after the objective has lost them."""
     decrement = -float(np.vdot(point.gradient, direction))
     if not 0.0 < decrement < np.inf:
         return Step(point, 0.0)
-    return Step(point_at(problem, *_line_search(problem, point, direction, decrement)), decrement)
-
-
-def _line_search(
-    problem: Problem, point: Point, direction: Floats, decrement: float
-) -> tuple[Floats, Floats, Floats]:
-    """Find a near-zero of the slope, which keeps its digits after the objective has lost them."""
     change = problem.margins(direction)
     weighted_change = problem.c * change
+    shares_at = problem.loss.along(point.margins, change)
     ridged = problem.ridge * direction
-    penalty_slope, penalty_bend = np.vdot(ridged, point.theta), np.vdot(ridged, direction)
+    penalty_slope = float(np.vdot(ridged, point.theta))
+    penalty_bend = float(np.vdot(ridged, direction))
 
     low, low_slope, high, high_slope = 0.0, -decrement, np.inf, np.inf
     length = 1.0
     for trials_left in reversed(range(_MAX_TRIALS)):
-        margins = length * change
-        margins += point.margins
-        shares = problem.loss.share(margins)
-        slope = penalty_slope + length * penalty_bend - np.vdot(weighted_change, shares)
+        shares = shares_at(length)
+        slope = penalty_slope + length * penalty_bend - float(np.vdot(weighted_change, shares))
         # Past the minimum, a flat slope proves descent only if the bracket is tight or the
         # step is Newton's own.
         flat = abs(slope) <= _FLAT_ENOUGH * decrement
@@ -99,4 +99,8 @@ def _line_search(
         else:
             secant = low_slope / (low_slope - high_slope)
             length = low + (high - low) * min(0.9, max(0.1, secant))
-    return point.theta + length * direction, margins, shares
+
+    del shares_at, weighted_change
+    change *= length
+    change += point.margins
+    return Step(point_at(problem, point.theta + length * direction, change, shares), decrement)

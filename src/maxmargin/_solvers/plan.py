@@ -8,7 +8,13 @@ from maxmargin._solvers.band import sample_and_band, worth_banding
 from maxmargin._solvers.interior_point import interior_point
 from maxmargin._solvers.iterate import Iterate, origin
 from maxmargin._solvers.ladder import capped, is_extreme
-from maxmargin._solvers.linear_systems import can_factor, cheap_to_factor, direct, iterative
+from maxmargin._solvers.linear_systems import (
+    can_factor,
+    cheap_to_factor,
+    direct,
+    for_margin_loss,
+    iterative,
+)
 from maxmargin._solvers.newton import newton
 from maxmargin._solvers.problem import BinaryProblem, Problem
 from maxmargin._solvers.row_span import fits_row_span, row_span
@@ -27,6 +33,11 @@ _MAX_SQUARED_HINGE_STEPS = 40
 def minimise(problem: Problem, run: Run, aim: float, start: Iterate | None) -> Iterate:
     """Aims for a gap of `aim`, but tries another solver only if `tol` is not met either."""
     return _try(_solvers(problem, run, aim), problem, run, aim, start)
+
+
+def minimise_rotated(problem: Problem, run: Run, aim: float) -> Iterate:
+    """Slower, but gives repeated columns equal weights rather than large ones that cancel."""
+    return run.converge(row_span(problem, run, aim, _minimise_as_it_is), aim)
 
 
 def _minimise_as_it_is(problem: Problem, run: Run, aim: float, start: Iterate | None) -> Iterate:
@@ -77,7 +88,6 @@ def _smooth_solvers(problem: Problem, run: Run, max_steps: int) -> Iterator[Solv
 
 def _margin_solvers(problem: BinaryProblem, run: Run, aim: float) -> Iterator[Solver]:
     assert isinstance(problem.loss, MarginLoss)
-    system = direct if can_factor(problem) else iterative
     if is_extreme(problem):
         yield lambda _: capped(problem, run, aim, minimise)
     if not cheap_to_factor(problem):
@@ -86,10 +96,10 @@ def _margin_solvers(problem: BinaryProblem, run: Run, aim: float) -> Iterator[So
         yield lambda best: coordinate_descent(problem, best, run.rng, aim)
 
     if problem.loss.softness:
-        yield lambda best: newton(problem, best, system, _MAX_SQUARED_HINGE_STEPS)
-    if system is direct and not problem.loss.softness and worth_banding(problem):
+        yield lambda best: newton(problem, best, for_margin_loss(problem), _MAX_SQUARED_HINGE_STEPS)
+    if can_factor(problem) and not problem.loss.softness and worth_banding(problem):
         yield lambda best: sample_and_band(problem, best, run, aim, minimise)
     else:
-        yield lambda best: augmented_lagrangian(problem, best, system)
-    if system is direct:
+        yield lambda best: augmented_lagrangian(problem, best, for_margin_loss(problem))
+    if can_factor(problem):
         yield lambda _: interior_point(problem, max(aim, run.settings.tol))

@@ -14,6 +14,7 @@ unpenalised entries. `balanced` sees to that for the intercept.
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,7 @@ from maxmargin._matrices import Matrix
 from maxmargin._types import Floats, Indices, Mask
 
 _EPS = float(np.finfo(np.float64).eps)
+_BLOCK = 2**15
 _MAX_ELIMINATED_CLASSES = 100
 
 
@@ -47,8 +49,8 @@ class Problem(ABC):
         """Scale classes down until `signed` sums to zero, if the intercept is free."""
 
     @abstractmethod
-    def bend(self, curvature: Floats, direction: Floats) -> Floats:
-        """The loss's Hessian times a change of the margins."""
+    def bender(self, curvature: Floats) -> Callable[[Floats], Floats]:
+        """Multiplies a change of the scores, in place, by the weighted loss's Hessian."""
 
     @abstractmethod
     def subset(self, rows: Indices, c: Floats) -> "Problem":
@@ -75,7 +77,8 @@ class Problem(ABC):
 
     def zeros(self) -> tuple[Floats, Floats]:
         """A theta of zeros, and its margins."""
-        return np.zeros(self.theta_shape), np.zeros((*self.theta_shape[:-1], self.X.n_rows))
+        margins = np.broadcast_to(0.0, (*self.theta_shape[:-1], self.X.n_rows))
+        return np.zeros(self.theta_shape), margins
 
     def margins(self, theta: Floats) -> Floats:
         return self.margins_of(self.X.matvec(theta))
@@ -90,11 +93,13 @@ class Problem(ABC):
         return self.X.rmatvec(self.signed(shares))
 
     def primal(self, theta: Floats, margins: Floats) -> float:
-        return float(0.5 * np.vdot(theta, self.ridge * theta) + self.c @ self.loss.value(margins))
+        return float(
+            0.5 * np.vdot(theta, self.ridge * theta) + self._total(self.loss.value, margins)
+        )
 
     def dual(self, shares: Floats, pull: Floats) -> float:
         """For balanced shares and their pull, less what the pull's rounding could hide."""
-        gain, size = float(self.c @ self.loss.dual(shares)), np.abs(pull)
+        gain, size = self._total(self.loss.dual, shares), np.abs(pull)
         alpha = self._row_alphas(shares)
         rounding = _EPS * alpha.max() * self.X.column_norms
         if np.sum(self.ridge * rounding * (size + rounding)) > 1e-13 * gain:  # look more closely
@@ -109,6 +114,13 @@ class Problem(ABC):
         alpha = self._row_alphas(shares)
         terms = np.sqrt(alpha.sum()) * np.sqrt(self.X.gram_diagonal(alpha))
         return float(np.max(np.abs(pull) / np.where(terms > 0.0, terms, np.inf)))
+
+    def _total(self, term: Callable[[Floats], Floats], values: Floats) -> float:
+        """The weighted sum over the rows, in blocks whose temporaries stay in the cache."""
+        if values.ndim > 1 or len(values) <= _BLOCK:
+            return float(self.c @ term(values))
+        blocks = (slice(start, start + _BLOCK) for start in range(0, len(values), _BLOCK))
+        return float(sum(self.c[block] @ term(values[block]) for block in blocks))
 
     def _row_alphas(self, shares: Floats) -> Floats:
         return self.c * (shares if shares.ndim == 1 else shares.sum(axis=0))
@@ -136,8 +148,9 @@ class BinaryProblem(Problem):
         cut = min(1.0, 2.0 * abs(excess) / (total + abs(excess)))
         return shares * (1.0 - cut * heavier)
 
-    def bend(self, curvature: Floats, direction: Floats) -> Floats:
-        return curvature * direction
+    def bender(self, curvature: Floats) -> Callable[[Floats], Floats]:
+        weights = self.c * curvature
+        return lambda scores: np.multiply(scores, weights, out=scores)
 
     def subset(self, rows: Indices, c: Floats) -> "BinaryProblem":
         return BinaryProblem(self.X.take(rows), c, self.loss, self.ridge, self.y[rows])
@@ -184,10 +197,20 @@ class MulticlassProblem(Problem):
         inflows = [np.bincount(self.labels, self.c * a, self.n_classes) for a in shares]
         return shares * _stationary_scales(np.array(inflows, float).T)[self.labels]
 
-    def bend(self, curvature: Floats, direction: Floats) -> Floats:
-        bent = direction - np.einsum("ki,ki->i", curvature, direction)
-        bent *= curvature
-        return bent
+    def probabilities(self, shares: Floats) -> Floats:
+        probabilities = shares.copy()
+        probabilities[self.own] = np.maximum(1.0 - shares.sum(axis=0), 0.0)
+        return probabilities
+
+    def bender(self, curvature: Floats) -> Callable[[Floats], Floats]:
+        weights = self.c * self.probabilities(curvature)
+
+        def bend(scores: Floats) -> Floats:
+            scores -= scores[self.own]  # keeps the digits when the own class is nearly certain
+            scores -= np.einsum("ki,ki->i", curvature, scores)
+            return np.multiply(scores, weights, out=scores)
+
+        return bend
 
     def subset(self, rows: Indices, c: Floats) -> "MulticlassProblem":
         labels, loss = self.labels[rows], self.loss.subset(rows)

@@ -9,7 +9,7 @@ from maxmargin._solvers.run import Minimise, Run
 _ROWS_PER_SAMPLED = 12
 # Below these, a sample is too noisy or saves too little.
 _MIN_SAMPLED_PER_UNKNOWN = 25
-_MIN_SAMPLED = 1000
+_MIN_SAMPLED = 3000
 
 
 def worth_sampling(problem: Problem) -> bool:

@@ -96,7 +96,8 @@ def _in_user_units(
     # First a bound for all rows at once, and only if that matters one for each row.
     sizes = np.abs(np.atleast_2d(theta)).max(axis=0)
     rounding = 0.5 * _EPS * (sizes @ np.append(np.abs(X.centre) + X.column_norms[:-1], 1.0))
-    doubt = problem.primal(theta, problem.lowered(margins, rounding)) - primal
+    steepest = problem.loss.steepest(margins.min() - rounding)
+    doubt = rounding * steepest * problem.c.sum()
     if doubt <= 1e-3 * tol * primal < np.inf:
         return theta, primal, doubt
     rounding = 0.5 * _EPS * X.term_sizes(sizes)

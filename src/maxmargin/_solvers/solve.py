@@ -5,8 +5,9 @@ import numpy as np
 from maxmargin._losses import HardMargin, Hinge
 from maxmargin._solvers.ladder import hard_margin
 from maxmargin._solvers.least_hinge import least_hinge
-from maxmargin._solvers.plan import minimise
+from maxmargin._solvers.plan import minimise, minimise_rotated
 from maxmargin._solvers.problem import BinaryProblem, Problem
+from maxmargin._solvers.row_span import fits_row_span
 from maxmargin._solvers.run import Run, Settings
 from maxmargin._solvers.separation import unpenalised_newton
 from maxmargin._solvers.solution import Solution, certify
@@ -35,5 +36,8 @@ def solve(problem: Problem, settings: Settings, name: str = "") -> Solution:
         else:
             best = minimise(problem, run, aim, None)
         solution = certify(best, run)
+        if solution.lost_to_rounding and not (on_ladder or run.limit) and fits_row_span(problem):
+            again = certify(minimise_rotated(problem, run, aim), run)
+            solution = again if again.certificate.status == "optimal" else solution
     run.report(solution.certificate.primal, solution.certificate.dual)
     return solution

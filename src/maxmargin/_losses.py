@@ -205,6 +205,39 @@ class Softmax(Loss):
         return least, odds
 
 
+class CrammerSinger(Loss):
+    """max(0, 1 - m) for a row's least margin against another class. Arrays are as for `Softmax`.
+
+    A row's shares are non-negative and sum to at most 1.
+    """
+
+    def __init__(self, labels: Indices) -> None:
+        self._own = labels, np.arange(len(labels))
+
+    def subset(self, rows: Indices) -> "CrammerSinger":
+        return CrammerSinger(self._own[0][rows])
+
+    def value(self, margins: Floats) -> Floats:
+        return self._shortfalls(margins).max(axis=0)
+
+    def share(self, margins: Floats) -> Floats:
+        shares = np.zeros(margins.shape)
+        shares[self._shortfalls(margins).argmax(axis=0), self._own[1]] = 1.0
+        shares[self._own] = 0.0
+        return shares
+
+    def curvature(self, shares: Floats) -> Floats:
+        return np.zeros_like(shares)
+
+    def dual(self, shares: Floats) -> Floats:
+        return shares.sum(axis=0)
+
+    def _shortfalls(self, margins: Floats) -> Floats:
+        shortfalls = 1.0 - margins
+        shortfalls[self._own] = 0.0
+        return shortfalls
+
+
 def _entropy(p: Floats) -> Floats:
     return -p * np.log(np.maximum(p, _TINY))
 

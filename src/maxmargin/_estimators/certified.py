@@ -2,23 +2,21 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from maxmargin._estimators.base import LinearClassifier, unchanged_on_failure
 from maxmargin._estimators.parameters import check_parameters, seed_of
+from maxmargin._estimators.schemes import Objective, solve_scheme
 from maxmargin._estimators.training_data import TrainingData, checked_matrix, training_data
 from maxmargin._matrices import Matrix, without_empty_columns
-from maxmargin._solvers import Certificate, NotSeparableError, Settings, Solution, combined
+from maxmargin._solvers import Certificate, Settings, Solution, Start, combined
 from maxmargin._solvers.progress import listeners
 from maxmargin._threads import Workers, thread_pool
-from maxmargin._types import ArrayLike, Floats
-
-# Solves the problem whose rows have these signs; the text labels its progress.
-BinarySolver = Callable[[Floats, str], Solution]
+from maxmargin._types import ArrayLike, Indices
 
 _ADVICE = {
     "max_iter": "Raise max_iter, or leave it at None.",
@@ -31,6 +29,15 @@ _ADVICE = {
 }
 
 
+class Prepared(NamedTuple):
+    """The work on X that fits at several values of C can share."""
+
+    data: TrainingData
+    matrix: Matrix
+    columns: Indices | slice  # those of X that the matrix holds
+    workers: Workers
+
+
 class CertifiedClassifier(LinearClassifier, ABC):
     fit_intercept: bool
     tol: float
@@ -39,7 +46,7 @@ class CertifiedClassifier(LinearClassifier, ABC):
     n_jobs: int | None
     random_state: Any
     verbose: bool
-    certificate_: Certificate
+    certificate_: Certificate | None  # None if imported
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Find the optimum, and prove it in `certificate_`.
@@ -53,36 +60,60 @@ class CertifiedClassifier(LinearClassifier, ABC):
         sample_weight : array of shape (rows,), optional
             A weight of k is the same as k copies of the row.
         """
-        check_parameters(self)
-        seed = seed_of(self.random_state)
-        settings = Settings(self.tol, self.max_iter, self.max_time, seed, listeners(self.verbose))
+        self._check()
+        settings = self._settings()
         with unchanged_on_failure(self), thread_pool(self.n_jobs) as workers:
             data = training_data(self, X, y, sample_weight)
-            used, columns = without_empty_columns(data.X)
-            matrix = checked_matrix(used, self.fit_intercept, workers)
-            solutions = self._solve(data, matrix, settings, workers)
-
-        theta = np.vstack([solution.theta for solution in solutions])
-        self.classes_ = data.classes
-        self.coef_, self.intercept_ = np.zeros((len(theta), data.X.shape[1])), theta[:, -1].copy()
-        self.coef_[:, columns] = theta[:, :-1]
-        self.n_iter_ = max(solution.steps for solution in solutions)
-        self.certificate_ = combined([solution.certificate for solution in solutions])
-        self._keep(solutions, data, X)
+            solutions = self._fit(self._prepare(data, workers), settings, starts=None)
         self._warn_unless_optimal(solutions)
         return self
 
-    @abstractmethod
-    def _solve(
-        self, data: TrainingData, matrix: Matrix, settings: Settings, workers: Workers
-    ) -> list[Solution]:
-        """The solutions whose thetas, stacked, are the model."""
+    def _check(self) -> None:
+        """Refuse, before any work, parameters that are wrong or do not go together."""
+        check_parameters(self)
 
-    def _keep(self, solutions: list[Solution], data: TrainingData, given_X: ArrayLike) -> None:
+    def _settings(self) -> Settings:
+        """This starts the clock."""
+        seed = seed_of(self.random_state)
+        return Settings(self.tol, self.max_iter, self.max_time, seed, listeners(self.verbose))
+
+    def _bias(self) -> float | None:
+        """The constant feature, if the intercept is penalised like any other weight."""
+        return None
+
+    def _prepare(self, data: TrainingData, workers: Workers) -> Prepared:
+        used, columns = without_empty_columns(data.X)
+        bias = self._bias()
+        matrix = checked_matrix(used, bias or self.fit_intercept, workers, centred=bias is None)
+        return Prepared(data, matrix, columns, workers)
+
+    def _fit(
+        self, prepared: Prepared, settings: Settings, starts: Sequence[Start] | None
+    ) -> list[Solution]:
+        """Solve, and set every fitted attribute but those that validation sets."""
+        data, matrix, columns, workers = prepared
+        scheme = getattr(self, "multi_class", "ovr")
+        solutions = solve_scheme(self._objective(data, matrix), scheme, settings, workers, starts)
+
+        theta = np.vstack([solution.theta for solution in solutions])
+        self.__dict__.pop("_tie_order", None)
+        self.classes_, self._scheme = data.classes, scheme
+        self.coef_ = np.zeros((len(theta), data.X.shape[1]))
+        self.coef_[:, columns], self.intercept_ = theta[:, :-1], matrix.constant * theta[:, -1]
+        self.n_iter_ = max(solution.steps for solution in solutions)
+        self.certificate_ = combined([solution.certificate for solution in solutions])
+        self._keep(solutions, prepared)
+        return solutions
+
+    @abstractmethod
+    def _objective(self, data: TrainingData, matrix: Matrix) -> Objective: ...
+
+    def _keep(self, solutions: list[Solution], prepared: Prepared) -> None:
         """Set the fitted attributes that are particular to this estimator."""
 
     def _warn_unless_optimal(self, solutions: list[Solution]) -> None:
-        status, gap = self.certificate_.status, self.certificate_.gap
+        proof = combined([solution.certificate for solution in solutions])
+        status, gap = proof.status, proof.gap
         if status == "optimal":
             return
         rounding = status == "stalled" and any(part.lost_to_rounding for part in solutions)
@@ -92,24 +123,3 @@ class CertifiedClassifier(LinearClassifier, ABC):
             ConvergenceWarning,
             stacklevel=3,
         )
-
-
-def one_vs_rest(data: TrainingData, solver: BinarySolver, workers: Workers) -> list[Solution]:
-    """One problem for two classes, else one for each class against all the others."""
-    names = data.classes.tolist()
-    binary = len(names) == 2
-
-    def against_rest(k: int) -> Solution:
-        try:
-            return solver(data.signs(k), "" if binary else f"class {names[k]!r}: ")
-        except NotSeparableError as proof:
-            rest = repr(names[0]) if binary else "the others"
-            raise NotSeparableError(
-                f"No hyperplane separates class {names[k]!r} from {rest}: their convex hulls meet. "
-                "Use a finite C for a soft margin.",
-                data.positions(proof.rows),
-                proof.weights,
-                names[k],
-            ) from None
-
-    return workers.map(against_rest, [1] if binary else range(len(names)))

@@ -3,41 +3,44 @@
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import expit, log_expit, log_softmax, softmax
+from scipy.special import log_expit, log_softmax
 
-from maxmargin._estimators.certified import CertifiedClassifier
+from maxmargin._estimators.regularised import RegularisedClassifier
+from maxmargin._estimators.schemes import Objective
 from maxmargin._estimators.training_data import TrainingData
-from maxmargin._losses import Logistic, Softmax
+from maxmargin._losses import Logistic
 from maxmargin._matrices import Matrix
 from maxmargin._solvers import (
-    BinaryProblem,
-    MulticlassProblem,
-    Problem,
-    Settings,
-    Solution,
     ridge_for,
-    solve,
 )
-from maxmargin._threads import Workers
 from maxmargin._types import ArrayLike, Floats
 
 
-class LogisticRegression(CertifiedClassifier):
+class LogisticRegression(RegularisedClassifier):
     """Logistic regression, solved to a proven optimum.
 
     With margins m = y (x.w + b), it minimises 0.5 |w|^2 + C sum(weight * log(1 + exp(-m))). The
-    intercept b is not penalised. More than two classes are fitted together, by softmax.
+    intercept b is not penalised.
 
     Parameters
     ----------
     C : float, default=1.0
         The weight of the loss. `inf` drops the penalty, and raises ValueError if separation
         leaves no finite optimum.
+    penalty : {"l2", "l1", "elasticnet"}, default="l2"
+        0.5 |w|^2, |w|_1, or r |w|_1 + 0.5 (1 - r) |w|^2. The last two give exact zeros.
+    l1_ratio : float or None, default=None
+        The elastic net's r, from 0 to 1. It is an error with another penalty.
     fit_intercept : bool, default=True
         If False, b is 0.
+    intercept_scaling : float or None, default=None
+        A number penalises b as LIBLINEAR does, as the weight of a feature of that constant value.
     class_weight : dict, "balanced" or None, default=None
         Multiplies each row's weight. "balanced" gives each class the same total, counting sample
         weights.
+    multi_class : {"softmax", "ovr"}, default="softmax"
+        For more than two classes: one problem for all, or each against the rest with the
+        probabilities divided by their sum.
     tol : float, default=1e-6
         The relative duality gap to reach, (primal - dual) / primal.
     max_iter : int or None, default=None
@@ -67,12 +70,18 @@ class LogisticRegression(CertifiedClassifier):
         Only if X had column names.
     """
 
+    _scheme = "softmax"
+
     def __init__(
         self,
         *,
         C: float = 1.0,
+        penalty: Literal["l2", "l1", "elasticnet"] = "l2",
+        l1_ratio: float | None = None,
         fit_intercept: bool = True,
+        intercept_scaling: float | None = None,
         class_weight: dict[Any, float] | Literal["balanced"] | None = None,
+        multi_class: Literal["softmax", "ovr"] = "softmax",
         tol: float = 1e-6,
         max_iter: int | None = None,
         max_time: float | None = None,
@@ -81,8 +90,12 @@ class LogisticRegression(CertifiedClassifier):
         verbose: bool = False,
     ) -> None:
         self.C = C
+        self.penalty = penalty
+        self.l1_ratio = l1_ratio
         self.fit_intercept = fit_intercept
+        self.intercept_scaling = intercept_scaling
         self.class_weight = class_weight
+        self.multi_class = multi_class
         self.tol = tol
         self.max_iter = max_iter
         self.max_time = max_time
@@ -92,26 +105,26 @@ class LogisticRegression(CertifiedClassifier):
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Each row's probability of each class, in the order of `classes_`."""
-        scores = self.decision_function(X)
-        return expit(np.outer(scores, [-1, 1])) if scores.ndim == 1 else softmax(scores, axis=1)
+        return np.exp(self.predict_log_proba(X))
 
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """The logarithm of `predict_proba`, finite even where that underflows."""
         scores = self.decision_function(X)
         if scores.ndim == 1:
             return log_expit(np.outer(scores, [-1, 1]))
-        return log_softmax(scores, axis=1)
+        return log_softmax(log_expit(scores) if self._scheme == "ovr" else scores, axis=1)
 
-    def _solve(
-        self, data: TrainingData, matrix: Matrix, settings: Settings, workers: Workers
-    ) -> list[Solution]:
-        return [solve(logistic_problem(data, matrix, float(self.C)), settings)]
+    def _check(self) -> None:
+        super()._check()
+        self._check_multi_class("softmax", "ovr")
+        if np.inf == self.C and self.intercept_scaling is not None:
+            raise ValueError("With C=inf nothing is penalised. Leave intercept_scaling at None.")
+
+    def _objective(self, data: TrainingData, matrix: Matrix) -> Objective:
+        if np.inf == self.C:
+            return unpenalised_logistic(data, matrix)
+        return Objective(data, matrix, data.costs(self.C), Logistic(), *self._penalty(matrix))
 
 
-def logistic_problem(data: TrainingData, matrix: Matrix, C: float) -> Problem:
-    penalised = bool(np.isfinite(C))
-    c, ridge = data.costs(C if penalised else 1.0), ridge_for(matrix, penalised)
-    if len(data.classes) == 2:
-        return BinaryProblem(matrix, c, Logistic(), ridge, data.signs(1))
-    labels = data.labels.astype(np.intp)
-    return MulticlassProblem(matrix, c, Softmax(labels), ridge, labels, len(data.classes))
+def unpenalised_logistic(data: TrainingData, matrix: Matrix) -> Objective:
+    return Objective(data, matrix, data.costs(1.0), Logistic(), ridge_for(matrix, penalised=False))

@@ -4,13 +4,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from maxmargin._estimators.certified import CertifiedClassifier, one_vs_rest
+from maxmargin._estimators.certified import CertifiedClassifier
+from maxmargin._estimators.schemes import Objective
 from maxmargin._estimators.training_data import TrainingData
 from maxmargin._losses import Hinge
 from maxmargin._matrices import Matrix
-from maxmargin._solvers import BinaryProblem, Settings, Solution, ridge_for, solve
-from maxmargin._threads import Workers
-from maxmargin._types import Floats
+from maxmargin._solvers import ridge_for
 
 
 class MarginPerceptron(CertifiedClassifier):
@@ -72,12 +71,5 @@ class MarginPerceptron(CertifiedClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _solve(
-        self, data: TrainingData, matrix: Matrix, settings: Settings, workers: Workers
-    ) -> list[Solution]:
-        c, ridge = data.costs(1.0), ridge_for(matrix, penalised=False)
-
-        def solver(y: Floats, name: str) -> Solution:
-            return solve(BinaryProblem(matrix, c, Hinge(), ridge, y), settings, name)
-
-        return one_vs_rest(data, solver, workers)
+    def _objective(self, data: TrainingData, matrix: Matrix) -> Objective:
+        return Objective(data, matrix, data.costs(1.0), Hinge(), ridge_for(matrix, penalised=False))

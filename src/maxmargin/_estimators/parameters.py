@@ -43,6 +43,12 @@ _RULES: dict[str, Rule] = {
         lambda v: _is_word(v, "hinge", "squared_hinge"),
         "'hinge' or 'squared_hinge' (for the logistic loss use LogisticRegression)",
     ),
+    "penalty": (lambda v: _is_word(v, "l2", "l1", "elasticnet"), "'l2', 'l1' or 'elasticnet'"),
+    "l1_ratio": (lambda v: v is None or (_is_number(v) and 0 <= v <= 1), "None or from 0 to 1"),
+    "intercept_scaling": (
+        lambda v: v is None or (_is_number(v) and 1e-100 <= v <= 1e100),
+        "None or a positive number",
+    ),
     "fit_intercept": (_is_flag, "True or False"),
     "class_weight": (
         _is_class_weight,

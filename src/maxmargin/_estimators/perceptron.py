@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from maxmargin._estimators.base import LinearClassifier, unchanged_on_failure
-from maxmargin._estimators.logistic import logistic_problem
+from maxmargin._estimators.logistic import unpenalised_logistic
 from maxmargin._estimators.parameters import check_parameters, seed_of
 from maxmargin._estimators.training_data import (
     TrainingData,
@@ -145,7 +145,7 @@ class Perceptron(LinearClassifier):
     def _problem(self, data: TrainingData, workers: Workers) -> Problem:
         """The logistic loss serves only to find out whether the classes separate."""
         matrix = checked_matrix(data.X, self.fit_intercept, workers, centred=False)
-        return logistic_problem(data, matrix, np.inf)
+        return unpenalised_logistic(data, matrix).joint("softmax")
 
     def _origin(self, data: TrainingData) -> Walk:
         n_scores = 1 if len(data.classes) == 2 else len(data.classes)

@@ -26,6 +26,7 @@ class TrainingData:
     labels: Array  # positions in `classes`
     weights: Floats  # class weight times sample weight
     kept: Indices | None  # these rows' positions in the user's X, if any were dropped
+    in_memory: bool = True
 
     def positions(self, rows: Indices) -> Indices:
         return rows if self.kept is None else self.kept[rows]
@@ -42,10 +43,10 @@ class TrainingData:
         return c
 
 
-def checked_matrix(X: Any, intercept: bool, workers: Workers, centred: bool = True) -> Matrix:
+def checked_matrix(X: Any, constant: float, workers: Workers, centred: bool) -> Matrix:
     """The solvers need the columns' norms anyway, and those show any NaN or infinity."""
     with np.errstate(all="ignore"):
-        matrix = as_matrix(X, intercept, workers, centred)
+        matrix = as_matrix(X, constant, workers, centred)
         largest = np.maximum(matrix.column_norms.max(), np.abs(matrix.centre).max())
         if not largest <= MAX_MAGNITUDE:
             assert_all_finite(X, input_name="X")
@@ -56,6 +57,7 @@ def checked_matrix(X: Any, intercept: bool, workers: Workers, centred: bool = Tr
 def training_data(
     estimator: Any, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
 ) -> TrainingData:
+    in_memory = not isinstance(X, np.memmap)
     X, y = _validated(estimator, X, y, first=True)
     data = _weighted(X, *encode_labels(y), sample_weight, estimator.class_weight)
     if not len(data.labels):
@@ -68,7 +70,7 @@ def training_data(
         raise ValueError(
             f"y has only one class{among}, {data.classes.tolist()[0]!r}. At least two are needed."
         )
-    return data
+    return replace(data, in_memory=in_memory)
 
 
 def training_batch(

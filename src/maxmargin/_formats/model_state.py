@@ -23,7 +23,14 @@ def _is_finite(value: Any, *shape: int) -> bool:
 
 
 def _n_scores(model: Any) -> int:
-    return 1 if len(model.classes_) == 2 else len(model.classes_)
+    classes = len(model.classes_)
+    return classes * (classes - 1) // 2 if classes == 2 or model._scheme == "ovo" else classes
+
+
+def _is_dual_coef(value: Any, model: Any) -> bool:
+    is_matrix = isinstance(value, np.ndarray) or sparse.issparse(value)
+    shape = _n_scores(model), len(model.support_)
+    return is_matrix and value.dtype.kind == "f" and value.shape == shape
 
 
 def _are_support_rows(rows: Any, model: Any) -> bool:
@@ -33,16 +40,20 @@ def _are_support_rows(rows: Any, model: Any) -> bool:
 
 _LINEAR: dict[str, _Check] = {
     "classes_": lambda value, _: isinstance(value, np.ndarray) and len(value) == value.size > 1,
+    "_scheme": lambda value, _: value in ("ovr", "ovo", "crammer_singer", "softmax"),
+    "_tie_order": lambda value, model: (
+        _is_array(value, "i", len(model.classes_)) and (np.sort(value) == range(len(value))).all()
+    ),
     "n_features_in_": lambda value, _: isinstance(value, int | np.integer),
     "feature_names_in_": lambda value, model: _is_array(value, "O", model.n_features_in_),
     "coef_": lambda value, model: _is_finite(value, _n_scores(model), model.n_features_in_),
     "intercept_": lambda value, model: _is_finite(value, _n_scores(model)),
     "n_iter_": lambda value, _: isinstance(value, int | np.integer),
-    "certificate_": lambda value, _: isinstance(value, Certificate),
+    "certificate_": lambda value, _: isinstance(value, Certificate | None),
 }
 _SUPPORT: dict[str, _Check] = {
     "support_": lambda value, _: _is_array(value, "iu", np.size(value)),
-    "dual_coef_": lambda value, model: _is_array(value, "f", _n_scores(model), len(model.support_)),
+    "dual_coef_": _is_dual_coef,
     "_support_vectors": _are_support_rows,
 }
 _WALK: dict[str, _Check] = {
@@ -58,7 +69,7 @@ _FITTED = {
     MarginPerceptron: _LINEAR,
     Perceptron: _LINEAR | _WALK,
 }
-_OPTIONAL = {"feature_names_in_"}
+_OPTIONAL = {"feature_names_in_", "_scheme", "_tie_order"}
 _TRAINING_ROWS = {"_support_vectors"}
 
 
@@ -70,7 +81,7 @@ def fitted_state(model: Any, include_rows: bool) -> dict[str, Any]:
     return {
         name: getattr(model, name) if include_rows or name not in _TRAINING_ROWS else None
         for name in _FITTED[type(model)]
-        if hasattr(model, name)
+        if name in vars(model)
     }
 
 
@@ -80,6 +91,8 @@ def restore(class_name: str, params: dict[str, Any], state: dict[str, Any]) -> A
     if estimator is None:
         raise ValueError(f"unknown estimator, {class_name!r}")
     checks = _FITTED[estimator]
+    if state.get("certificate_", True) is None:  # an imported model has no dual point
+        checks = {name: check for name, check in checks.items() if name not in _SUPPORT}
     if mismatched := (checks.keys() - _OPTIONAL - state.keys()) | (state.keys() - checks.keys()):
         raise ValueError(f"missing or unknown attributes, {sorted(mismatched)}")
     model = estimator(**params)

@@ -10,20 +10,21 @@ from maxmargin._matrices.centring import locate, median_row, some_rows
 from maxmargin._matrices.dense import Dense
 from maxmargin._matrices.empty_columns import without_empty_columns
 from maxmargin._matrices.packed import Packed
+from maxmargin._matrices.rows import copy_rows
 from maxmargin._matrices.scores import linear_scores
 from maxmargin._threads import Workers
 
-__all__ = ["Matrix", "Packed", "as_matrix", "linear_scores", "without_empty_columns"]
+__all__ = ["Matrix", "Packed", "as_matrix", "copy_rows", "linear_scores", "without_empty_columns"]
 
 # Up to this many cells a copy is cheaper than reading in place, and needs no compiled kernel.
 _MAX_COPIED_CELLS = 2**19
 _MAX_DENSIFIED_CELLS = 2**16
 
 
-def as_matrix(X: Any, intercept: bool, workers: Workers, centred: bool = True) -> Matrix:
+def as_matrix(X: Any, constant: float, workers: Workers, centred: bool = True) -> Matrix:
     """Wrap a float array or CSR matrix, centred where an intercept allows. X is never modified."""
     n, d = X.shape
-    constant, centred = float(intercept), centred and intercept
+    constant, centred = float(constant), centred and bool(constant)
     if sp.issparse(X):
         if n * d > max(_MAX_DENSIFIED_CELLS, min(4 * X.nnz, _MAX_COPIED_CELLS)):
             from maxmargin._matrices.sparse import Sparse  # imports Numba, which takes a while

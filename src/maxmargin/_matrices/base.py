@@ -11,7 +11,7 @@ from maxmargin._types import Array, Floats, Indices
 class Matrix(ABC):
     """The design matrix [X - centre, constant], whatever X's storage. Results are float64.
 
-    The last column carries the intercept: it is 1 when there is one and 0 when there is none.
+    The last column carries the intercept: it is 1 when that is free, and 0 when there is none.
     Vectors lie along the last axis, so a product takes one vector or a stack of them.
     """
 
@@ -40,6 +40,10 @@ class Matrix(ABC):
     @abstractmethod
     def take(self, rows: Indices, extra: Floats | None = None) -> "Matrix":
         """A copy of some rows, then `extra`, whose rows are in this matrix's coordinates."""
+
+    @abstractmethod
+    def take_columns(self, columns: Indices) -> "Matrix":
+        """A copy of some of X's columns, with the constant."""
 
     @abstractmethod
     def toarray(self) -> Floats:

@@ -97,6 +97,12 @@ class Dense(Matrix):
             return self._packed(rows, extra)
         return Dense(self._rows(rows), self.centre, self.constant, self._workers, self.far)
 
+    def take_columns(self, columns: Indices) -> Matrix:
+        X, centre = self.X[:, columns], self.centre[columns]
+        if X.size <= _MAX_PACKED_ENTRIES:
+            return Packed.of(X, centre, self.constant)
+        return Dense(X, centre, self.constant, self._workers, self.far)
+
     def toarray(self) -> Floats:
         return Packed.of(self.X, self.centre, self.constant).toarray()
 

@@ -67,6 +67,9 @@ class Packed(Matrix):
             columns = np.concatenate([columns, extra.T], axis=1)
         return Packed(columns, self.centre, self.constant)
 
+    def take_columns(self, columns: Indices) -> "Packed":
+        return Packed(self.columns[np.append(columns, -1)], self.centre[columns], self.constant)
+
     def toarray(self) -> Floats:
         return self.columns.T
 

@@ -96,6 +96,9 @@ class Sparse(Matrix):
             return self._packed(X)
         return Sparse(X, self.centre, self.constant, self._workers)
 
+    def take_columns(self, columns: Indices) -> Matrix:
+        return Sparse(self.X[:, columns], self.centre[columns], self.constant, self._workers)
+
     def toarray(self) -> Floats:
         return self._packed(self.X).toarray()
 

@@ -6,6 +6,7 @@ from maxmargin._solvers.run import Settings
 from maxmargin._solvers.separation import NotSeparableError
 from maxmargin._solvers.solution import Solution
 from maxmargin._solvers.solve import solve
+from maxmargin._solvers.warm import Start
 
 __all__ = [
     "BinaryProblem",
@@ -15,6 +16,7 @@ __all__ = [
     "Problem",
     "Settings",
     "Solution",
+    "Start",
     "combined",
     "ridge_for",
     "solve",

@@ -77,10 +77,11 @@ class _Dual:
         self.problem = problem
         squares = np.square(X.column_norms[:-1]) / X.n_rows
         ordinary = _ordinary_row_square(squares)
-        self.least_rho = X.constant * _RHO * (ordinary + loss.softness / c.mean())
+        self.most_rho = np.inf if problem.free_intercept else X.constant**2
+        self.least_rho = min(self.most_rho, _RHO * (ordinary + loss.softness / c.mean()))
         # With a small c the alphas are small, and need a larger rho to move anything.
         rho = _RHO * (ordinary + 0.5 / c.mean())
-        self.rho = X.constant * rho
+        self.rho = min(self.most_rho, rho)
         self.heavy = (squares > _HEAVY * rho).nonzero()[0]
         self.scales = np.ones(X.n_columns)
         self.scales[self.heavy] = np.sqrt(rho / squares[self.heavy])
@@ -96,7 +97,9 @@ class _Dual:
         kernels.add_rows(self.rows, support, problem.signed(start.shares)[support], self.theta)
         self.multipliers = (start.theta / self.scales - self.theta)[self.heavy]
         self.theta[self.heavy] += self.multipliers
-        self.theta[-1] = start.theta[-1]
+        # Kernels hold the intercept itself, which is the constant times its weight.
+        self.theta[-1] = start.theta[-1] * X.constant
+        self.scales[-1] = 1.0 / (X.constant or 1.0)
 
     def sweep(self, order: Indices, clear_slope: float) -> tuple[Indices, float]:
         return kernels.sweep(self.rows, self.table, order, self.theta, self.rho, clear_slope)
@@ -106,12 +109,15 @@ class _Dual:
 
     def update_multipliers(self, slackness: float) -> float:
         """Returns the part of the gap that is due to their errors."""
-        excess = self.table[:, ALPHA] @ self.problem.y
+        excess = self.table[:, ALPHA] @ self.problem.y - self.theta[-1] / (self.most_rho or 1.0)
         self.theta[-1] += self.rho * excess
-        imbalance = self.rho * excess**2 + abs(self.theta[-1] * excess) * self.problem.X.constant
+        if self.problem.free_intercept:
+            imbalance = self.rho * excess**2 + abs(self.theta[-1] * excess)
+        else:
+            imbalance = 0.5 * self.most_rho * excess**2
         # A larger rho moves the intercept faster, and everything else slower.
         if imbalance > 3.0 * slackness:
-            self.rho = max(self.rho, min(2.0 * self.rho, 0.5 / abs(excess)))
+            self.rho = max(self.rho, min(2.0 * self.rho, 0.5 / abs(excess), self.most_rho))
         elif imbalance < slackness:
             self.rho = max(self.least_rho, 0.5 * self.rho)
 
@@ -148,6 +154,7 @@ class _Dual:
         problem = self.problem
         theta, shares = self.theta * self.scales, self.table[:, ALPHA] / problem.c
         dual = problem.c @ problem.loss.dual(shares) - 0.5 * np.vdot(theta[:-1], theta[:-1])
+        dual -= 0.5 * problem.ridge[-1] * theta[-1] ** 2
         return Iterate(problem, theta, shares, float(gap / (abs(dual) + gap)))
 
 

@@ -79,8 +79,8 @@ def lower_bound(problem: Problem, shares: Floats) -> Bound:
     """From the balanced shares, or from alpha = 0, which is always feasible."""
     shares = problem.balanced(shares)
     pull = problem.pull(shares)
-    dual = problem.dual(shares, pull)
-    if isinstance(problem.loss, MarginLoss) and problem.penalised:
+    shares, dual = problem.dual(shares, pull)
+    if isinstance(problem.loss, MarginLoss) and problem.ridge[0] and problem.lasso is None:
         # Far from the optimum, smaller shares bound it better. The dual is quadratic along them.
         linear = problem.c @ shares
         scale = 0.5 * linear / (linear - dual)

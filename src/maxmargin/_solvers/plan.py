@@ -1,10 +1,11 @@
 """Which solvers to try, from the problem's shape and density. Each hands over if it stalls."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from maxmargin._losses import MarginLoss
+from maxmargin._losses import CrammerSinger, MarginLoss
 from maxmargin._solvers.augmented_lagrangian import augmented_lagrangian
 from maxmargin._solvers.band import sample_and_band, worth_banding
+from maxmargin._solvers.crammer_singer import crammer_singer_solvers
 from maxmargin._solvers.interior_point import interior_point
 from maxmargin._solvers.iterate import Iterate, origin
 from maxmargin._solvers.ladder import capped, is_extreme
@@ -16,13 +17,10 @@ from maxmargin._solvers.linear_systems import (
     iterative,
 )
 from maxmargin._solvers.newton import newton
-from maxmargin._solvers.problem import BinaryProblem, Problem
+from maxmargin._solvers.problem import BinaryProblem, MulticlassProblem, Problem
 from maxmargin._solvers.row_span import fits_row_span, row_span
-from maxmargin._solvers.run import Run
+from maxmargin._solvers.run import Run, Solver
 from maxmargin._solvers.sample import from_sample, worth_sampling
-
-# Takes the best iterate so far, and yields better ones until it stalls.
-Solver = Callable[[Iterate], Iterator[Iterate]]
 
 _MAX_COPIED_FOR_SPAN = 2**20
 _MAX_NEWTON_STEPS = 500
@@ -68,7 +66,10 @@ def _solvers(problem: Problem, run: Run, aim: float) -> Iterator[Solver]:
 
 
 def _solvers_for_loss(problem: Problem, run: Run, aim: float) -> Iterator[Solver]:
-    if isinstance(problem.loss, MarginLoss):
+    if isinstance(problem.loss, CrammerSinger):
+        assert isinstance(problem, MulticlassProblem)
+        yield from crammer_singer_solvers(problem, run, aim)
+    elif isinstance(problem.loss, MarginLoss):
         assert isinstance(problem, BinaryProblem)
         yield from _margin_solvers(problem, run, aim)
     else:

@@ -1,21 +1,21 @@
 """The problems that the solvers see, and their duals.
 
-    primal(theta) = 0.5 theta' R theta + sum_i c_i loss(m_i)          m = M theta
-    dual(a)       = sum_i c_i dual(a_i) - 0.5 |M'(c a)|^2             over the penalised entries
+    primal(theta) = sum_j (R_j theta_j^2 / 2 + L_j |theta_j|) + sum_i c_i loss(m_i)     m = M theta
+    dual(a)       = sum_i c_i dual(a_i) - sum_j max(0, |v_j| - L_j)^2 / (2 R_j)         v = M'(c a)
 
     theta   (p,) or (classes, p)    the weights, then the intercept, for the centred matrix
-    R       `ridge`, diagonal       1, but 0 for a free intercept or where there is no penalty
+    R, L    (p,)                    `ridge` and `lasso`; both are 0 for a free intercept
     m, a    (n,) or (classes, n)    margins and shares; the dual variables are alpha = c a
-    M       `margins`               M'(c a) is `pull`
+    M, v                            `margins` and `pull`
 
-Any a within the loss's domain bounds the optimum from below, provided that M'(c a) vanishes on the
-unpenalised entries. `balanced` sees to that for the intercept.
+Any a within the loss's domain bounds the optimum from below, provided that |v_j| <= L_j wherever
+R_j is 0. `balanced` sees to that for the intercept, and `dual` for the lasso.
 """
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.linalg.lapack import dgesv
@@ -36,6 +36,7 @@ class Problem(ABC):
     c: Floats
     loss: Loss
     ridge: Floats
+    lasso: Floats | None = field(default=None, kw_only=True)
 
     @abstractmethod
     def margins_of(self, scores: Floats) -> Floats: ...
@@ -69,11 +70,11 @@ class Problem(ABC):
 
     @property
     def free_intercept(self) -> bool:
-        return not self.ridge[-1]
+        return not self.ridge[-1] and (self.lasso is None or not self.lasso[-1])
 
     @property
     def penalised(self) -> bool:
-        return bool(self.ridge[0])
+        return bool(self.ridge[0]) or self.lasso is not None
 
     def zeros(self) -> tuple[Floats, Floats]:
         """A theta of zeros, and its margins."""
@@ -93,21 +94,40 @@ class Problem(ABC):
         return self.X.rmatvec(self.signed(shares))
 
     def primal(self, theta: Floats, margins: Floats) -> float:
-        return float(
-            0.5 * np.vdot(theta, self.ridge * theta) + self._total(self.loss.value, margins)
-        )
+        penalty = 0.5 * np.vdot(theta, self.ridge * theta)
+        if self.lasso is not None:
+            penalty += np.sum(np.abs(theta) @ self.lasso)
+        return float(penalty + self._total(self.loss.value, margins))
 
-    def dual(self, shares: Floats, pull: Floats) -> float:
-        """For balanced shares and their pull, less what the pull's rounding could hide."""
+    def dual(self, shares: Floats, pull: Floats) -> tuple[Floats, float]:
+        """For balanced shares and their pull: the shares made feasible, and their value.
+
+        The pull is taken to be as large as its rounding allows.
+        """
         gain, size = self._total(self.loss.dual, shares), np.abs(pull)
+        give = np.divide(1.0, self.ridge, out=np.zeros_like(self.ridge), where=self.ridge > 0.0)
         alpha = self._row_alphas(shares)
-        rounding = _EPS * alpha.max() * self.X.column_norms
-        if np.sum(self.ridge * rounding * (size + rounding)) > 1e-13 * gain:  # look more closely
-            rounding = (
-                _EPS * alpha.max() * np.sqrt(self.X.gram_diagonal((alpha / alpha.max()) ** 2))
-            )
+        unit = alpha.max()
+        rounding = _EPS * unit * self.X.column_norms
+        matters = np.sum(give * rounding * (size + rounding)) > 1e-13 * gain
+        if matters or (self.lasso is not None and rounding.max() > 1e-10):  # look more closely
+            rounding = _EPS * unit * np.sqrt(self.X.gram_diagonal(np.square(alpha / unit)))
         size += rounding
-        return gain - 0.5 * float(np.vdot(size, self.ridge * size))
+
+        if self.lasso is not None:
+            bounded = (self.lasso > 0.0) & (self.ridge == 0.0)
+            excess = np.max(size[..., bounded] / self.lasso[bounded], initial=1.0)
+            if excess > 1.0:
+                shares = shares / excess
+                gain = self._total(self.loss.dual, shares)
+            size = np.maximum(size / excess - self.lasso, 0.0)
+        return shares, gain - 0.5 * float(np.vdot(size, give * size))
+
+    def on_columns(self, columns: Indices) -> "Problem":
+        """The problem with the other columns' weights held at zero."""
+        kept = np.append(columns, -1)
+        lasso = None if self.lasso is None else self.lasso[kept]
+        return replace(self, X=self.X.take_columns(columns), ridge=self.ridge[kept], lasso=lasso)
 
     def residual(self, shares: Floats, pull: Floats) -> float:
         """The largest entry of the pull, relative to the size of its terms."""
@@ -153,7 +173,7 @@ class BinaryProblem(Problem):
         return lambda scores: np.multiply(scores, weights, out=scores)
 
     def subset(self, rows: Indices, c: Floats) -> "BinaryProblem":
-        return BinaryProblem(self.X.take(rows), c, self.loss, self.ridge, self.y[rows])
+        return replace(self, X=self.X.take(rows), c=c, y=self.y[rows])
 
     def class_indices(self) -> Indices:
         return (self.y > 0).astype(np.intp)
@@ -214,7 +234,7 @@ class MulticlassProblem(Problem):
 
     def subset(self, rows: Indices, c: Floats) -> "MulticlassProblem":
         labels, loss = self.labels[rows], self.loss.subset(rows)
-        return MulticlassProblem(self.X.take(rows), c, loss, self.ridge, labels, self.n_classes)
+        return replace(self, X=self.X.take(rows), c=c, loss=loss, labels=labels)
 
     def class_indices(self) -> Indices:
         return self.labels

@@ -26,7 +26,8 @@ _MAX_CELLS = 2**25
 
 def fits_row_span(problem: Problem) -> bool:
     n, p = problem.X.n_rows, problem.X.n_columns
-    return problem.penalised and n * p * min(n, p) <= _MAX_WORK and n * p <= _MAX_CELLS
+    rotatable = problem.penalised and problem.lasso is None
+    return rotatable and n * p * min(n, p) <= _MAX_WORK and n * p <= _MAX_CELLS
 
 
 def row_span(problem: Problem, run: Run, aim: float, minimise: Minimise) -> Iterator[Iterate]:

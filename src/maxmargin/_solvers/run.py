@@ -5,7 +5,7 @@ stalled by returning.
 """
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -84,6 +84,8 @@ class Run:
             self.limit = "max_time"
 
 
+# Takes the best iterate so far, and yields better ones until it stalls.
+Solver = Callable[[Iterate], Iterator[Iterate]]
 # Solves a smaller problem on a solver's behalf: (problem, run, aim, start or None) -> the result.
 Minimise = Callable[[Problem, Run, float, Iterate | None], Iterate]
 

@@ -65,7 +65,7 @@ def refuse_if_hulls_meet(problem: BinaryProblem, shares: Floats) -> None:
         if free.residual(shares, pull) <= _HULLS_MEET:
             shares = _shortened(free, shares)
             rows = shares.nonzero()[0]
-            weights = shares[rows] * (1.0 + problem.X.constant) / shares.sum()
+            weights = shares[rows] * (2.0 if problem.X.constant else 1.0) / shares.sum()
             raise NotSeparableError("the classes' convex hulls meet", rows, weights)
 
 

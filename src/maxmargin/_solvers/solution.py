@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maxmargin._losses import Hinge, MarginLoss
+from maxmargin._losses import CrammerSinger, Hinge, MarginLoss
 from maxmargin._solvers.certificate import Certificate
 from maxmargin._solvers.iterate import Iterate, origin, relative_gap, stretch
 from maxmargin._solvers.problem import BinaryProblem, Problem
@@ -20,7 +20,7 @@ _EPS = float(np.finfo(np.float64).eps)
 @dataclass(frozen=True)
 class Solution:
     theta: Floats  # the weights, then the intercept, for the uncentred X
-    support: Indices  # the rows with alpha > 0, for a margin loss
+    support: Indices  # the rows with alpha > 0, for a hinge
     dual_coef: Floats  # their y alpha
     steps: int
     certificate: Certificate
@@ -45,9 +45,9 @@ def certify(iterate: Iterate, run: Run) -> Solution:
     certificate = Certificate(primal, dual, relative_gap(primal, dual), residual, status)
 
     support, dual_coef = np.empty(0, np.intp), np.empty(0)
-    if isinstance(problem.loss, MarginLoss):
-        support = shares.nonzero()[0]
-        dual_coef = problem.signed(shares)[support]
+    if isinstance(problem.loss, MarginLoss | CrammerSinger):
+        support = np.flatnonzero(np.atleast_2d(shares).any(axis=0))
+        dual_coef = problem.signed(shares)[..., support]
     return Solution(theta, support, dual_coef, run.steps, certificate, lost_to_rounding)
 
 
@@ -57,7 +57,8 @@ def _polished(iterate: Iterate) -> Floats:
     factor = iterate.stretched[0]
     theta = factor * iterate.theta
     if theta.ndim == 2:
-        theta -= theta.mean(axis=0)
+        shared = slice(None) if problem.lasso is None else problem.ridge + problem.lasso == 0.0
+        theta[:, shared] -= theta[:, shared].mean(axis=0)
     elif type(problem.loss) is Hinge and problem.free_intercept:
         assert isinstance(problem, BinaryProblem)
         theta[-1] += _best_shift(problem, factor * iterate.margins)
@@ -95,7 +96,7 @@ def _in_user_units(
 
     # First a bound for all rows at once, and only if that matters one for each row.
     sizes = np.abs(np.atleast_2d(theta)).max(axis=0)
-    rounding = 0.5 * _EPS * (sizes @ np.append(np.abs(X.centre) + X.column_norms[:-1], 1.0))
+    rounding = 0.5 * _EPS * (sizes @ np.append(np.abs(X.centre) + X.column_norms[:-1], X.constant))
     steepest = problem.loss.steepest(margins.min() - rounding)
     doubt = rounding * steepest * problem.c.sum()
     if doubt <= 1e-3 * tol * primal < np.inf:
@@ -107,7 +108,8 @@ def _in_user_units(
         factor = stretch(problem, theta, problem.lowered(margins, 2.0 * rounding), shares)[0]
         if factor == 1.0:
             break
-        theta *= factor
-        margins = problem.margins_of(X.uncentred_scores(theta))
-    primal = problem.primal(theta, margins)
+        stretched = problem.margins_of(X.uncentred_scores(factor * theta))
+        if (reached := problem.primal(factor * theta, stretched)) > (1.0 + tol) * primal:
+            break
+        theta, margins, primal = factor * theta, stretched, reached
     return theta, primal, problem.primal(theta, problem.lowered(margins, rounding)) - primal

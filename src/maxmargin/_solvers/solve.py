@@ -11,12 +11,15 @@ from maxmargin._solvers.row_span import fits_row_span
 from maxmargin._solvers.run import Run, Settings
 from maxmargin._solvers.separation import unpenalised_newton
 from maxmargin._solvers.solution import Solution, certify
+from maxmargin._solvers.warm import Start, resume
 
 # Up to this many entries a few more steps cost little, and make the coefficients exact as well.
 _SMALL = 2**17
 
 
-def solve(problem: Problem, settings: Settings, name: str = "") -> Solution:
+def solve(
+    problem: Problem, settings: Settings, name: str = "", start: Start | None = None
+) -> Solution:
     run, tol = Run(settings, problem, name), settings.tol
     # The ladders read their answer off a rung's shares, so they too need it exact.
     on_ladder = isinstance(problem.loss, HardMargin if problem.penalised else Hinge)
@@ -34,7 +37,7 @@ def solve(problem: Problem, settings: Settings, name: str = "") -> Solution:
         elif not problem.penalised:
             best = run.converge(unpenalised_newton(problem), aim)
         else:
-            best = minimise(problem, run, aim, None)
+            best = minimise(problem, run, aim, resume(problem, start) if start else None)
         solution = certify(best, run)
         if solution.lost_to_rounding and not (on_ladder or run.limit) and fits_row_span(problem):
             again = certify(minimise_rotated(problem, run, aim), run)

@@ -1,0 +1,112 @@
+"""How classes become problems: two at a time, each against the rest, or all together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from maxmargin._estimators.training_data import TrainingData
+from maxmargin._losses import CrammerSinger, Loss, Softmax
+from maxmargin._matrices import Matrix
+from maxmargin._solvers import (
+    BinaryProblem,
+    MulticlassProblem,
+    NotSeparableError,
+    Problem,
+    Settings,
+    Solution,
+    Start,
+    solve,
+)
+from maxmargin._threads import Workers
+from maxmargin._types import Floats
+
+MAX_ONE_VS_ONE_CLASSES = 500
+
+
+@dataclass(frozen=True)
+class Objective:
+    """All of a fit's problems but for their labels."""
+
+    data: TrainingData
+    matrix: Matrix
+    c: Floats
+    loss: Loss  # for two classes
+    ridge: Floats
+    lasso: Floats | None = None
+
+    def binary(self, positive: int) -> BinaryProblem:
+        y = self.data.signs(positive)
+        return BinaryProblem(self.matrix, self.c, self.loss, self.ridge, y, lasso=self.lasso)
+
+    def joint(self, scheme: str) -> Problem:
+        """The one problem that holds every class."""
+        if len(self.data.classes) == 2:
+            return self.binary(1)
+        labels, classes = self.data.labels.astype(np.intp), len(self.data.classes)
+        loss = Softmax(labels) if scheme == "softmax" else CrammerSinger(labels)
+        return MulticlassProblem(
+            self.matrix, self.c, loss, self.ridge, labels, classes, lasso=self.lasso
+        )
+
+
+def solve_scheme(
+    objective: Objective,
+    scheme: str,
+    settings: Settings,
+    workers: Workers,
+    starts: Sequence[Start] | None,
+) -> list[Solution]:
+    """The solutions whose thetas, stacked, are the model. `starts` has one for each."""
+    data, names = objective.data, objective.data.classes.tolist()
+    if len(names) > 2 and scheme in ("softmax", "crammer_singer"):
+        return [solve(objective.joint(scheme), settings, "", starts[0] if starts else None)]
+    contests = _contests(len(names), scheme)
+
+    def decide(position: int) -> Solution:
+        positive, negative = contests[position]
+        problem, rows = objective.binary(positive), None
+        if negative is not None and len(names) > 2:
+            rows = np.flatnonzero((data.labels == positive) | (data.labels == negative))
+            problem = problem.subset(rows, problem.c[rows])
+        rival = "the others" if negative is None else repr(names[negative])
+        name = "" if len(names) == 2 else f"{names[positive]!r} against {rival}: "
+        try:
+            solution = solve(problem, settings, name, starts[position] if starts else None)
+        except NotSeparableError as proof:
+            raise NotSeparableError(
+                f"No hyperplane separates class {names[positive]!r} from {rival}: their convex "
+                "hulls meet. Use a finite C for a soft margin.",
+                data.positions(proof.rows if rows is None else rows[proof.rows]),
+                proof.weights,
+                names[positive],
+            ) from None
+        return solution if rows is None else replace(solution, support=rows[solution.support])
+
+    return workers.map(decide, range(len(contests)))
+
+
+def votes(scores: Floats, n_classes: int) -> tuple[Floats, Floats]:
+    """From one-vs-one scores, each class's wins, and the sum of its scores."""
+    wins, sums = np.zeros((2, n_classes, len(scores)))
+    for score, (first, second) in zip(scores.T, combinations(range(n_classes), 2), strict=True):
+        wins[first] += score > 0.0
+        wins[second] += score <= 0.0
+        sums[first] += score
+        sums[second] -= score
+    return wins.T, sums.T
+
+
+def _contests(n_classes: int, scheme: str) -> list[tuple[int, int | None]]:
+    """The class that positive scores favour, and its rival, or None for all the others."""
+    if n_classes == 2:
+        return [(1, 0)]
+    if scheme != "ovo":
+        return [(k, None) for k in range(n_classes)]
+    if n_classes > MAX_ONE_VS_ONE_CLASSES:
+        raise ValueError(
+            f"multi_class='ovo' takes at most {MAX_ONE_VS_ONE_CLASSES} classes, and y has "
+            f"{n_classes:,}. Use 'ovr'."
+        )
+    return list(combinations(range(n_classes), 2))

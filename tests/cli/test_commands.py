@@ -7,10 +7,9 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from command_line import output, predictions, refusal, report, run, write
 from matplotlib.image import imread
-from typer.testing import CliRunner
 
-from maxmargin._cli.commands import app
 from maxmargin._estimators import LinearSVM, LogisticRegression, MarginPerceptron, Perceptron
 from maxmargin._formats import load, save
 
@@ -19,38 +18,8 @@ BOXES = "width,height,size\n0,0,small\n1,1,small\n1,0,small\n3,0,large\n3,1,larg
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def boxes(folder):
     write("boxes.csv", BOXES)
-
-
-def write(name, text):
-    Path(name).write_text(text, encoding="utf-8")
-
-
-def run(command, *more):
-    return CliRunner().invoke(app, [*command.split(), *map(str, more)], catch_exceptions=False)
-
-
-def output(command, *more):
-    result = run(command, *more)
-    assert (result.exit_code, result.stderr) == (0, "")
-    return result.stdout
-
-
-def report(command, *more):
-    return json.loads(output(command, *more, "--json"), parse_constant=pytest.fail)
-
-
-def predictions(command):
-    return pd.read_csv(io.StringIO(output(command)))
-
-
-def refusal(command):
-    result = run(command)
-    assert (result.exit_code, result.stdout) == (2, "")
-    [message] = result.stderr.splitlines()
-    return message
 
 
 def test_fit_reports_the_certificate():

@@ -9,6 +9,9 @@ from typing import Annotated
 
 import typer
 
+from maxmargin._cli.fit_command import fit
+from maxmargin._cli.options import Data, DecimalComma, Header, Json, Model, Target
+
 app = typer.Typer(
     help="Linear classifiers that return the true optimum and prove it.",
     no_args_is_help=True,
@@ -19,30 +22,9 @@ app = typer.Typer(
 )
 
 
-class Loss(StrEnum):
-    hinge = "hinge"
-    squared_hinge = "squared_hinge"
-    logistic = "logistic"
-
-
-Data = Annotated[
-    Path, typer.Argument(metavar="DATA", help="An svmlight file or numeric CSV; may be compressed.")
-]
-Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `fit -o` or save().")]
-Target = Annotated[
-    str | None,
-    typer.Option(
-        metavar="COLUMN", help="A CSV's classes, by name or position from 1. [default: last]"
-    ),
-]
-Header = Annotated[
-    bool | None,
-    typer.Option("--header/--no-header", help="Whether a CSV names its columns. [default: detect]"),
-]
-DecimalComma = Annotated[
-    bool, typer.Option("--decimal-comma", help="Read 1,234 in a CSV as 1.234.")
-]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+class ExportFormat(StrEnum):
+    liblinear = "liblinear"
+    onnx = "onnx"
 
 
 def main() -> None:
@@ -51,50 +33,7 @@ def main() -> None:
     app(prog_name="maxmargin")
 
 
-@app.command()
-def fit(
-    data: Data,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
-    ] = None,
-    target: Target = None,
-    loss: Annotated[Loss, typer.Option(help="The two hinges give an SVM.")] = Loss.hinge,
-    C: Annotated[
-        float, typer.Option("-C", help="Weight of the loss; inf asks for a hard margin.")
-    ] = 1.0,
-    tol: Annotated[float, typer.Option(help="The relative duality gap to reach.")] = 1e-6,
-    max_time: Annotated[float | None, typer.Option(help="Stop after this many seconds.")] = None,
-    zero_based: Annotated[
-        bool, typer.Option("--zero-based", help="svmlight indices count from 0, even if none is 0.")
-    ] = False,
-    header: Header = None,
-    decimal_comma: DecimalComma = False,
-    as_json: Json = False,
-) -> None:
-    """Fit a classifier and certify that it is optimal."""
-    from maxmargin._cli import results, terminal
-    from maxmargin._estimators import LinearSVM, LogisticRegression
-    from maxmargin._formats.data_files import TableOptions, read_training_data
-    from maxmargin._formats.files import check_destination
-    from maxmargin._formats.model_file import write_model
-
-    with terminal.plain_messages():
-        if output:
-            check_destination(output, inputs=[data])
-        with terminal.activity("Reading"):
-            options = TableOptions(header, decimal_comma)
-            X, y, layout = read_training_data(data, target, zero_based, options)
-        model = (
-            LogisticRegression()
-            if loss is Loss.logistic
-            else LinearSVM(store_support_vectors=False).set_params(loss=loss.value)
-        )
-        model.set_params(C=C, tol=tol, max_time=max_time)
-        with terminal.falling_gap():
-            model.fit(X, y)
-        if output:
-            write_model(output, model, layout, include_rows=False)
-        results.show(results.of_fit(model, loss.value, len(y), layout), as_json)
+app.command()(fit)
 
 
 @app.command()
@@ -199,3 +138,27 @@ def plot(
             X, truth = read_test_data(data, model, layout, TableOptions(header, decimal_comma))
             describe("Drawing")
             pictures.write_boundary(output, model, X, model.classes_[truth])
+
+
+@app.command()
+def export(
+    model_file: Model,
+    to: Annotated[ExportFormat, typer.Option("--format", help="The format to write.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")
+    ],
+) -> None:
+    """Write a model for LIBLINEAR or for an ONNX runtime."""
+    from maxmargin._cli import terminal
+    from maxmargin._formats.exports import export_liblinear, export_onnx
+    from maxmargin._formats.files import check_destination
+    from maxmargin._formats.model_file import read_model
+
+    with terminal.plain_messages():
+        check_destination(output, inputs=[model_file])
+        with terminal.activity("Exporting"):
+            model, layout = read_model(model_file)
+            if to is ExportFormat.onnx:
+                export_onnx(output, model)
+            else:
+                export_liblinear(output, model, layout)

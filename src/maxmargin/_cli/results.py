@@ -28,17 +28,19 @@ def of_fit(model: Any, loss: str, n_rows: int, layout: Layout) -> dict[str, Any]
     result = {"rows": n_rows, "features": model.n_features_in_}
     if isinstance(layout, TableLayout):
         result["target"] = layout.target
-    result |= {"classes": model.classes_.tolist(), "loss": loss, "C": model.C}
+    result |= {"classes": model.classes_.tolist(), "loss": loss}
+    if hasattr(model, "penalty"):
+        result["C"] = float(model.C_ if hasattr(model, "C_") else model.C)
+        if model.penalty != "l2":
+            result["nonzero_weights"] = int(np.count_nonzero(model.coef_))
     if hasattr(model, "support_"):
         result["support_vectors"] = len(model.support_)
         if len(model.classes_) == 2:
             result["margin"] = float(model.margin_)
-    certificate = model.certificate_
-    return result | {
-        "objective": certificate.primal,
-        "gap": certificate.gap,
-        "status": certificate.status,
-    }
+    proof = model.certificate_
+    if proof is None:
+        return result | dict.fromkeys(["objective", "gap", "status"])
+    return result | {"objective": proof.primal, "gap": proof.gap, "status": proof.status}
 
 
 def of_evaluation(model: Any, X: ArrayLike, truth: Indices) -> dict[str, Any]:

@@ -8,7 +8,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from maxmargin._formats.files import FilePath, name_of, write_atomically
-from maxmargin._formats.layouts import Layout, TableLayout
+from maxmargin._formats.layouts import Layout, SvmlightLayout, TableLayout
+from maxmargin._formats.liblinear_reader import looks_like_liblinear, read_liblinear
 from maxmargin._formats.model_state import fitted_state, restore
 from maxmargin._formats.model_values import decode, encode
 from maxmargin._types import Array
@@ -37,12 +38,14 @@ def save(model: Any, path: FilePath, include_rows: bool = False) -> None:
 
 
 def load(path: FilePath) -> Any:
-    """Read the estimator in a file from `save` or `maxmargin fit`. No code in the file is run.
+    """Read the estimator in a file from `save`, `maxmargin fit` or LIBLINEAR's `train`.
+
+    No code in the file is run. A LIBLINEAR model has no certificate and no support vectors.
 
     Raises
     ------
     ValueError
-        If the file is damaged, oversized, not a model, or from a newer maxmargin.
+        If the file is damaged, oversized, not a classifier, or from a newer maxmargin.
     """
     return read_model(path)[0]
 
@@ -70,6 +73,8 @@ def write_model(path: FilePath, model: Any, layout: Layout | None, include_rows:
 
 def read_model(path: FilePath) -> tuple[Any, Layout | None]:
     with Path(path).open("rb") as stream:
+        if looks_like_liblinear(stream.peek()):
+            return read_liblinear(stream, name_of(path)), SvmlightLayout(zero_based=False)
         try:
             return _read_archive(stream)
         except _Refusal as refusal:
@@ -81,7 +86,10 @@ def read_model(path: FilePath) -> tuple[Any, Layout | None]:
 
 
 def _read_archive(stream: BinaryIO) -> tuple[Any, Layout | None]:
-    not_a_model = _Refusal("is not a maxmargin model. Make one with `maxmargin fit -o` or save().")
+    not_a_model = _Refusal(
+        "is not a maxmargin model, nor one of LIBLINEAR's. "
+        "Make one with `maxmargin fit -o` or save()."
+    )
     if stream.read(2) != b"PK":
         raise not_a_model
     with zipfile.ZipFile(stream) as archive:

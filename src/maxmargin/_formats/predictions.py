@@ -18,13 +18,12 @@ _ROWS_PER_WRITE = 10_000
 
 def write_predictions(model: Any, X: ArrayLike, stream: BinaryIO) -> None:
     """Write each row's class, its score, and any probabilities, in UTF-8."""
-    spelling = {label: _inert(str(label)) for label in model.classes_}
+    spellings = np.array([_inert(str(label)) for label in model.classes_], dtype=object)
+    places = np.searchsorted(model.classes_, model.predict(X))
     scores = model.decision_function(X)
-    header = ["prediction", "score"]
-    columns = [
-        np.array([spelling[label] for label in model.predict(X)], dtype=object),
-        scores if scores.ndim == 1 else scores.max(axis=1),
-    ]
+    if scores.ndim == 2:  # where votes tie, the winner's score may not be the largest
+        scores = scores[np.arange(len(places)), places]
+    header, columns = ["prediction", "score"], [spellings[places], scores]
     if hasattr(model, "predict_proba"):
         header += [printable(f"probability_{label}") for label in model.classes_]
         columns += list(model.predict_proba(X).T)

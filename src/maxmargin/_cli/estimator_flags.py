@@ -1,0 +1,121 @@
+"""From the flags of `fit` to an estimator, with refusals that name flags and not parameters."""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+
+from maxmargin import _estimators
+from maxmargin._estimators.parameters import check_parameters
+from maxmargin._formats.labels import match_classes
+from maxmargin._formats.wording import quoted
+from maxmargin._types import Array
+
+# The estimator for each --loss, and the one for -C auto.
+_ESTIMATORS = {
+    "hinge": ("LinearSVM", "LinearSVMCV"),
+    "squared_hinge": ("LinearSVM", "LinearSVMCV"),
+    "logistic": ("LogisticRegression", "LogisticRegressionCV"),
+    "perceptron": ("Perceptron", None),
+    "margin_perceptron": ("MarginPerceptron", None),
+}
+# The rest are the parameter's name with hyphens.
+_FLAGS = {
+    "C": "-C",
+    "cv": "--folds",
+    "fit_intercept": "--no-intercept",
+    "n_jobs": "--jobs",
+    "random_state": "--seed",
+    "shuffle": "--no-shuffle",
+}
+_CURES = {
+    "average": "needs --loss perceptron",
+    "shuffle": "needs --loss perceptron",
+    "probability": "needs --loss hinge or squared_hinge; --loss logistic always has probabilities",
+    "scoring": "needs -C auto",
+    "cv": "needs -C auto or --probability",
+}
+_PYTHON_PHRASES = {
+    "needs fit_intercept=True": "does not go with --no-intercept",
+    "an l1_ratio": "--l1-ratio",
+    "None or ": "",
+    "None, ": "",
+    " or a NumPy random generator": "",
+    " at None": " out",
+}
+
+
+def estimator_for(loss: str, C: str | None, **options: Any) -> Any:
+    """The estimator, checked as far as can be without data. Options that are None are unset."""
+    plain, tuned = _ESTIMATORS[loss]
+    given = {name: value for name, value in options.items() if value is not None}
+    is_tuned = C == "auto" and tuned is not None
+    if C is not None and not is_tuned:
+        given["C"] = C if tuned is None else _number(C, "-C must be a number, inf or auto")
+    model = getattr(_estimators, tuned if tuned and is_tuned else plain)()
+    known = model.get_params()
+    for name in given:
+        if name not in known or (name == "cv" and not (is_tuned or "probability" in given)):
+            cure = _CURES.get(name, f"does not apply to --loss {loss}. Leave it out, or use hinge")
+            raise ValueError(f"{_flag(name)} {cure}.")
+    fixed = {"loss": loss, "store_support_vectors": False}
+    model.set_params(**given, **{name: fixed[name] for name in fixed.keys() & known.keys()})
+    try:
+        model._check() if hasattr(model, "_check") else check_parameters(model)
+    except ValueError as error:
+        message = str(error).replace(type(model).__name__, f"--loss {loss}")
+        raise ValueError(_in_flags(message, list(known))) from None
+    return model
+
+
+def class_weights(words: list[str] | None) -> dict[str, float] | str | None:
+    """The parameter, with each class still as it was typed."""
+    if not words or words == ["balanced"]:
+        return "balanced" if words else None
+    weights = {}
+    for word in words:
+        label, equals, number = word.rpartition("=")
+        if not equals:
+            raise ValueError(
+                f"--class-weight takes CLASS=WEIGHT, or else balanced alone, not {quoted(word)}."
+            )
+        if label in weights:
+            raise ValueError(f"--class-weight names {quoted(label)} twice. Give it one weight.")
+        weights[label] = _number(number, "--class-weight needs a number after the last =")
+        if not 0 <= weights[label] < math.inf:
+            raise ValueError(f"--class-weight {quoted(word)}: use a finite weight of 0 or more.")
+    return weights
+
+
+def match_class_weights(model: Any, y: Array) -> None:
+    """Replace the classes as typed by those of y, where +1 and 1 are the same."""
+    if not isinstance(model.class_weight, dict):
+        return
+    classes = np.unique(y)
+    labels = classes[match_classes(list(model.class_weight), classes, "--class-weight")].tolist()
+    if len(set(labels)) < len(labels):
+        raise ValueError("--class-weight names a class in two spellings. Give it one weight.")
+    model.class_weight = dict(zip(labels, model.class_weight.values(), strict=True))
+
+
+def _number(text: str, demand: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise ValueError(f"{demand}, not {quoted(text)}.") from None
+
+
+def _flag(parameter: str) -> str:
+    return _FLAGS.get(parameter, "--" + parameter.replace("_", "-"))
+
+
+def _in_flags(message: str, parameters: list[str]) -> str:
+    """An estimator's refusal as the command line spells it: penalty='l1' is --penalty l1."""
+    for phrase, replacement in _PYTHON_PHRASES.items():
+        message = message.replace(phrase, replacement)
+    names = "|".join(parameters)
+    message = re.sub(rf"\b({names})=True\b", lambda m: _flag(m[1]), message)
+    message = re.sub(rf"\b({names})='?(\w+)'?", lambda m: f"{_flag(m[1])} {m[2]}", message)
+    # Names such as "loss" are also plain words, except at the start.
+    return re.sub(rf"(^|\b(?=\w+_))({names})\b", lambda m: _flag(m[2]), message)

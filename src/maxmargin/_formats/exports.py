@@ -1,0 +1,35 @@
+"""A model as a file for another program."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+from maxmargin._formats.files import write_atomically
+from maxmargin._formats.layouts import Layout, SvmlightLayout
+from maxmargin._formats.liblinear_writer import write_liblinear
+
+
+def export_liblinear(path: Path, model: Any, layout: Layout | None) -> None:
+    with write_atomically(path) as stream:
+        write_liblinear(model, stream)
+    if layout == SvmlightLayout(zero_based=True):
+        warnings.warn(
+            f"The training file counts features from 0, but LIBLINEAR and {path} count from 1. "
+            "Add 1 to every index in the files that you predict with it.",
+            stacklevel=2,
+        )
+
+
+def export_onnx(path: Path, model: Any) -> None:
+    try:
+        from maxmargin._formats.onnx_check import check_against_runtime
+        from maxmargin._formats.onnx_graph import as_onnx
+    except ImportError as error:
+        raise ValueError(
+            f"ONNX export needs onnx and onnxruntime ({error}). "
+            "Install them with: pip install 'maxmargin[onnx]'"
+        ) from error
+    exported = as_onnx(model).SerializeToString()
+    check_against_runtime(model, exported)
+    with write_atomically(path) as stream:
+        stream.write(exported)

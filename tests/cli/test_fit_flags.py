@@ -1,0 +1,124 @@
+import numpy as np
+import pandas as pd
+import pytest
+from command_line import output, predictions, refusal, report, run, write
+from sklearn.datasets import load_iris
+
+import maxmargin
+from maxmargin import load
+
+X, y = load_iris(return_X_y=True)
+
+
+@pytest.fixture(autouse=True)
+def iris(folder):
+    np.savetxt("iris.csv", np.column_stack([X, y - 1]), fmt="%g", delimiter=",")
+
+
+@pytest.mark.parametrize(
+    ("flags", "estimator", "parameters"),
+    [
+        (
+            "--penalty elasticnet --l1-ratio 0.25 --multi-class ovo --no-intercept --seed 0",
+            "LinearSVM",
+            {"penalty": "elasticnet", "l1_ratio": 0.25, "multi_class": "ovo"}
+            | {"fit_intercept": False, "random_state": 0},
+        ),
+        (
+            "--loss logistic --multi-class ovr --intercept-scaling 5 --max-iter 900 --jobs 1",
+            "LogisticRegression",
+            {"multi_class": "ovr", "intercept_scaling": 5, "max_iter": 900, "n_jobs": 1},
+        ),
+        (
+            "--class-weight -1=3 --class-weight +1=0.5",
+            "LinearSVM",
+            {"class_weight": {-1: 3, 1: 0.5}},
+        ),
+        (
+            "--loss margin_perceptron --class-weight balanced",
+            "MarginPerceptron",
+            {"class_weight": "balanced"},
+        ),
+        (
+            "--loss perceptron --average --no-shuffle",
+            "Perceptron",
+            {"average": True, "shuffle": False},
+        ),
+    ],
+)
+def test_flags_set_their_parameters_and_no_others(flags, estimator, parameters):
+    output(f"fit iris.csv -o m {flags}")
+    model, expected = load("m"), getattr(maxmargin, estimator)(**parameters)
+    assert type(model) is type(expected)
+    ignored = {"store_support_vectors": None}
+    assert model.get_params() | ignored == expected.get_params() | ignored
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("-C best", "-C must be a number, inf or auto, not 'best'"),
+        ("-C nan", "-C must be a positive number"),
+        ("--l1-ratio 0.5", "Use --penalty elasticnet, or leave --l1-ratio out"),
+        ("--penalty elasticnet", "--penalty elasticnet needs --l1-ratio"),
+        ("--penalty l1 -C inf", "With -C inf use --penalty l2"),
+        ("--multi-class softmax", "'crammer_singer' for --loss hinge"),
+        ("--multi-class crammer_singer --penalty l1", "needs --loss hinge, --penalty l2"),
+        ("--no-intercept --intercept-scaling 1", "--intercept-scaling does not go with --no-inter"),
+        ("--loss logistic --probability", "--probability needs --loss hinge"),
+        ("--loss perceptron -C auto", "-C does not apply to --loss perceptron"),
+        ("--loss margin_perceptron --penalty l1", "--penalty does not apply"),
+        ("--average", "--average needs --loss perceptron"),
+        ("--folds 3", "--folds needs -C auto or --probability"),
+        ("--scoring f1", "--scoring needs -C auto"),
+        ("--jobs 0", "--jobs must be a nonzero integer, not 0"),
+        ("--seed -1", "--seed must be a non-negative integer, not -1"),
+        ("--class-weight balanced --class-weight 1=2", "or else balanced alone"),
+        ("--class-weight 1=heavy", "a number after the last =, not 'heavy'"),
+        ("--class-weight 1=-2", "a finite weight of 0 or more"),
+        ("--class-weight 1=2 --class-weight 1=3", "names '1' twice"),
+    ],
+)
+def test_impossible_flags_are_refused_before_the_data_is_read(flags, message):
+    assert message in refusal(f"fit absent.csv {flags}")
+
+
+def test_class_weights_name_classes_as_the_file_does():
+    write("pay.csv", "0,<=50K\n1,<=50K\n2,>50K\n3,>50K\n")
+    output("fit pay.csv -o m --class-weight <=50K=2")
+    assert load("m").class_weight == {"<=50K": 2}
+    assert "'50K'. Use its classes: '<=50K', '>50K'" in refusal("fit pay.csv --class-weight 50K=2")
+    assert "two spellings" in refusal("fit iris.csv --class-weight 1=2 --class-weight +1=3")
+
+
+def test_the_report_counts_nonzero_weights():
+    result = report("fit iris.csv -o m --loss squared_hinge --penalty l1 -C 0.01")
+    assert 0 < result["nonzero_weights"] == np.count_nonzero(load("m").coef_) < 12
+
+
+def test_the_perceptron_reports_no_certificate():
+    result = report("fit iris.csv --loss perceptron")
+    assert [result[key] for key in ("objective", "gap", "status")] == [None] * 3
+    assert "C" not in result
+
+
+def test_verbose_steps_go_to_standard_error():
+    result = run("fit iris.csv --verbose")
+    assert "gap" in result.stderr
+    assert result.stdout == output("fit iris.csv")
+
+
+def test_where_votes_tie_the_score_is_still_the_predicted_class_s():
+    output("fit iris.csv -o m --multi-class ovo")
+    model, rows = load("m"), np.random.default_rng(0).normal(scale=9, size=(2000, 4)).round(2)
+    pd.DataFrame(rows).to_csv("new.csv", header=False, index=False)
+    written, scores = predictions("predict m new.csv"), model.decision_function(rows)
+    places = model.predict(rows) + 1
+    assert (places != scores.argmax(axis=1)).any()
+    assert (written["prediction"] + 1).tolist() == places.tolist()
+    assert written["score"].to_numpy() == pytest.approx(scores[np.arange(2000), places])
+
+
+def test_plot_refuses_one_vs_one():
+    output("fit iris.csv -o m --multi-class ovo")
+    assert "each against the rest" in refusal("plot m iris.csv -o picture.png")

@@ -8,13 +8,16 @@ from typing import TYPE_CHECKING
 
 __all__ = [
     "LinearSVM",
+    "LinearSVMCV",
     "LogisticRegression",
+    "LogisticRegressionCV",
     "MarginPerceptron",
     "NotSeparableError",
     "Perceptron",
     "load",
     "load_svmlight",
     "plot",
+    "regularization_path",
     "save",
     "textbook",
 ]
@@ -22,9 +25,12 @@ __all__ = [
 # Names load on first use, so that the command line starts without waiting for scikit-learn.
 _HOMES = {
     "LinearSVM": "_estimators",
+    "LinearSVMCV": "_estimators",
     "LogisticRegression": "_estimators",
+    "LogisticRegressionCV": "_estimators",
     "MarginPerceptron": "_estimators",
     "Perceptron": "_estimators",
+    "regularization_path": "_estimators",
     "NotSeparableError": "_solvers",
     "load": "_formats",
     "load_svmlight": "_formats",
@@ -33,7 +39,15 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from maxmargin import plot, textbook
-    from maxmargin._estimators import LinearSVM, LogisticRegression, MarginPerceptron, Perceptron
+    from maxmargin._estimators import (
+        LinearSVM,
+        LinearSVMCV,
+        LogisticRegression,
+        LogisticRegressionCV,
+        MarginPerceptron,
+        Perceptron,
+        regularization_path,
+    )
     from maxmargin._formats import load, load_svmlight, save
     from maxmargin._solvers import NotSeparableError
 else:

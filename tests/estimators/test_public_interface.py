@@ -12,7 +12,7 @@ import maxmargin
 from maxmargin import _estimators
 
 every_estimator = pytest.mark.parametrize(
-    "estimator", [getattr(_estimators, name) for name in _estimators.__all__]
+    "estimator", [getattr(_estimators, name) for name in _estimators.__all__ if not name.islower()]
 )
 
 
@@ -46,7 +46,7 @@ def test_parameters_are_keyword_only_and_documented_with_their_defaults(estimato
 
 @every_estimator
 def test_fitted_attributes_are_documented(estimator):
-    model = estimator().fit(pd.DataFrame({"x": [0, 1]}), [0, 1])
+    model = estimator().fit(pd.DataFrame({"x": [0, 1] * 2}), [0, 0, 1, 1])
     assert set(section(estimator, "Attributes")) == {
         name for name in vars(model) if name[-1] == "_"
     }

@@ -53,6 +53,10 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
             chosen = scores.argmax(1) if order is None else order[scores[:, order].argmax(1)]
         return self.classes_.take(chosen)
 
+    def _raw_scores(self, X: Any) -> Floats:
+        """X coef' + intercept, for an X that is already validated."""
+        return linear_scores(X, self.coef_, self.intercept_)
+
     def _scores(self, X: ArrayLike) -> Floats:
         """X coef' + intercept."""
         check_is_fitted(self, "coef_")
@@ -63,7 +67,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
                     self, X, reset=False, accept_sparse="csr", ensure_all_finite=False
                 )
         with np.errstate(invalid="ignore"):
-            scores = linear_scores(X, self.coef_, self.intercept_)
+            scores = self._raw_scores(X)
         # Finite scores show that X is finite, unless BLAS skipped a zero weight.
         if not (isinstance(X, np.ndarray) and self.coef_[0].all() and np.isfinite(scores).all()):
             assert_all_finite(X, input_name="X")

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from maxmargin._estimators.base import LinearClassifier, unchanged_on_failure
+from maxmargin._estimators.folds import Fold
 from maxmargin._estimators.parameters import check_parameters, seed_of
 from maxmargin._estimators.schemes import Objective, solve_scheme
 from maxmargin._estimators.training_data import TrainingData, checked_matrix, training_data
@@ -36,6 +37,7 @@ class Prepared(NamedTuple):
     matrix: Matrix
     columns: Indices | slice  # those of X that the matrix holds
     workers: Workers
+    folds: Sequence[Fold]
 
 
 class CertifiedClassifier(LinearClassifier, ABC):
@@ -64,7 +66,8 @@ class CertifiedClassifier(LinearClassifier, ABC):
         settings = self._settings()
         with unchanged_on_failure(self), thread_pool(self.n_jobs) as workers:
             data = training_data(self, X, y, sample_weight)
-            solutions = self._fit(self._prepare(data, workers), settings, starts=None)
+            prepared = self._prepare(data, workers, self._folds(data, X, y))
+            solutions = self._fit(prepared, settings, self._warm_starts(prepared))
         self._warn_unless_optimal(solutions)
         return self
 
@@ -81,17 +84,24 @@ class CertifiedClassifier(LinearClassifier, ABC):
         """The constant feature, if the intercept is penalised like any other weight."""
         return None
 
-    def _prepare(self, data: TrainingData, workers: Workers) -> Prepared:
+    def _folds(self, data: TrainingData, X: ArrayLike, y: ArrayLike) -> list[Fold]:
+        """Those that `_fit` needs."""
+        return []
+
+    def _warm_starts(self, prepared: Prepared) -> Sequence[Start] | None:
+        return None
+
+    def _prepare(self, data: TrainingData, workers: Workers, folds: Sequence[Fold]) -> Prepared:
         used, columns = without_empty_columns(data.X)
         bias = self._bias()
         matrix = checked_matrix(used, bias or self.fit_intercept, workers, centred=bias is None)
-        return Prepared(data, matrix, columns, workers)
+        return Prepared(data, matrix, columns, workers, folds)
 
     def _fit(
         self, prepared: Prepared, settings: Settings, starts: Sequence[Start] | None
     ) -> list[Solution]:
         """Solve, and set every fitted attribute but those that validation sets."""
-        data, matrix, columns, workers = prepared
+        data, matrix, columns, workers, _ = prepared
         scheme = getattr(self, "multi_class", "ovr")
         solutions = solve_scheme(self._objective(data, matrix), scheme, settings, workers, starts)
 
@@ -111,15 +121,16 @@ class CertifiedClassifier(LinearClassifier, ABC):
     def _keep(self, solutions: list[Solution], prepared: Prepared) -> None:
         """Set the fitted attributes that are particular to this estimator."""
 
-    def _warn_unless_optimal(self, solutions: list[Solution]) -> None:
+    def _warn_unless_optimal(self, solutions: list[Solution], where: str = "") -> None:
         proof = combined([solution.certificate for solution in solutions])
         status, gap = proof.status, proof.gap
         if status == "optimal":
             return
         rounding = status == "stalled" and any(part.lost_to_rounding for part in solutions)
         warnings.warn(
-            f"The fit is not proven optimal: it ended with status {status!r} at a duality gap of "
-            f"{gap:.3g} (tol is {self.tol:g}). {_ADVICE['rounding' if rounding else status]}",
+            f"The fit{where} is not proven optimal: it ended with status {status!r} at a duality "
+            f"gap of {gap:.3g} (tol is {self.tol:g}). "
+            f"{_ADVICE['rounding' if rounding else status]}",
             ConvergenceWarning,
             stacklevel=3,
         )

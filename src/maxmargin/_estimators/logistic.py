@@ -47,6 +47,8 @@ class LogisticRegression(RegularisedClassifier):
         The most solver steps. A fit ends without it too.
     max_time : float or None, default=None
         Seconds after which no further step begins.
+    warm_start : bool, default=False
+        Start from the last fit, if it had the same classes and columns. The optimum is the same.
     n_jobs : int or None, default=None
         Threads. None takes the available cores, within threadpoolctl's and joblib's limits.
     random_state : int, NumPy random generator or None, default=None
@@ -85,6 +87,7 @@ class LogisticRegression(RegularisedClassifier):
         tol: float = 1e-6,
         max_iter: int | None = None,
         max_time: float | None = None,
+        warm_start: bool = False,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | np.random.Generator | None = None,
         verbose: bool = False,
@@ -99,6 +102,7 @@ class LogisticRegression(RegularisedClassifier):
         self.tol = tol
         self.max_iter = max_iter
         self.max_time = max_time
+        self.warm_start = warm_start
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -109,7 +113,9 @@ class LogisticRegression(RegularisedClassifier):
 
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """The logarithm of `predict_proba`, finite even where that underflows."""
-        scores = self.decision_function(X)
+        return self._log_proba(self.decision_function(X))
+
+    def _log_proba(self, scores: Floats) -> Floats:
         if scores.ndim == 1:
             return log_expit(np.outer(scores, [-1, 1]))
         return log_softmax(log_expit(scores) if self._scheme == "ovr" else scores, axis=1)
@@ -117,13 +123,13 @@ class LogisticRegression(RegularisedClassifier):
     def _check(self) -> None:
         super()._check()
         self._check_multi_class("softmax", "ovr")
-        if np.inf == self.C and self.intercept_scaling is not None:
+        if np.inf == self._C and self.intercept_scaling is not None:
             raise ValueError("With C=inf nothing is penalised. Leave intercept_scaling at None.")
 
     def _objective(self, data: TrainingData, matrix: Matrix) -> Objective:
-        if np.inf == self.C:
+        if np.inf == self._C:
             return unpenalised_logistic(data, matrix)
-        return Objective(data, matrix, data.costs(self.C), Logistic(), *self._penalty(matrix))
+        return Objective(data, matrix, data.costs(self._C), Logistic(), *self._penalty(matrix))
 
 
 def unpenalised_logistic(data: TrainingData, matrix: Matrix) -> Objective:

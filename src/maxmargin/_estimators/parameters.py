@@ -1,7 +1,7 @@
 """What each parameter may be. A name means the same on every estimator that has it."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -37,8 +37,37 @@ def _is_seed(value: Any) -> bool:
     return value is None or is_generator or (_is_whole(value) and value >= 0)
 
 
+def is_grid(Cs: Any) -> bool:
+    """Whether this is a count of at least 2, or positive numbers."""
+    if _is_whole(Cs):
+        return bool(Cs >= 2)
+    try:
+        values = np.asarray(Cs)
+    except ValueError:
+        return False
+    is_list = values.ndim == 1 and values.size > 0 and values.dtype.kind in "iuf"
+    return is_list and bool((values > 0).all())
+
+
+def _is_cv(value: Any) -> bool:
+    if _is_whole(value):
+        return bool(value >= 2)
+    return not isinstance(value, str) and (hasattr(value, "split") or isinstance(value, Iterable))
+
+
 _RULES: dict[str, Rule] = {
     "C": (lambda v: _is_number(v) and v > 0, "a positive number or inf"),
+    "Cs": (
+        lambda v: is_grid(v) and np.max(v) < math.inf,
+        "finite positive numbers, or a count of at least 2",
+    ),
+    "cv": (_is_cv, "a number of folds of at least 2, a splitter or a list of (train, test) rows"),
+    "scoring": (
+        lambda v: v is None or isinstance(v, str) or callable(v),
+        "None, a scorer or a scorer's name",
+    ),
+    "probability": (_is_flag, "True or False"),
+    "warm_start": (_is_flag, "True or False"),
     "loss": (
         lambda v: _is_word(v, "hinge", "squared_hinge"),
         "'hinge' or 'squared_hinge' (for the logistic loss use LogisticRegression)",

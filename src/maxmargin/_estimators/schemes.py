@@ -23,6 +23,7 @@ from maxmargin._threads import Workers
 from maxmargin._types import Floats
 
 MAX_ONE_VS_ONE_CLASSES = 500
+JOINT_SCHEMES = ("softmax", "crammer_singer")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def solve_scheme(
 ) -> list[Solution]:
     """The solutions whose thetas, stacked, are the model. `starts` has one for each."""
     data, names = objective.data, objective.data.classes.tolist()
-    if len(names) > 2 and scheme in ("softmax", "crammer_singer"):
+    if len(names) > 2 and scheme in JOINT_SCHEMES:
         return [solve(objective.joint(scheme), settings, "", starts[0] if starts else None)]
     contests = _contests(len(names), scheme)
 

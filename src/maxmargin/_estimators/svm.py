@@ -1,19 +1,32 @@
 """The linear support vector machine."""
 
-from typing import Any, Literal
+from collections.abc import Sequence
+from copy import copy
+from typing import Any, Literal, Self
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.special import log_expit, log_softmax
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from maxmargin._estimators.calibration import calibrate, coupled
 from maxmargin._estimators.certified import Prepared
+from maxmargin._estimators.folds import DEFAULT_FOLDS, Fold, make_folds
+from maxmargin._estimators.held_out import held_out_scores
 from maxmargin._estimators.regularised import RegularisedClassifier
 from maxmargin._estimators.schemes import Objective
 from maxmargin._estimators.training_data import TrainingData
 from maxmargin._losses import HardMargin, Hinge, SquaredHinge
 from maxmargin._matrices import Matrix, copy_rows
-from maxmargin._solvers import Solution
-from maxmargin._types import ArrayLike, Floats, Indices
+from maxmargin._solvers import Settings, Solution, Start
+from maxmargin._types import Array, ArrayLike, Floats, Indices
+
+
+def _has_probabilities(svm: "LinearSVM") -> bool:
+    if svm._calibration is None and (hasattr(svm, "coef_") or not svm.probability):
+        raise AttributeError("Probabilities need a fit with probability=True.")
+    return True
 
 
 class LinearSVM(RegularisedClassifier):
@@ -43,12 +56,19 @@ class LinearSVM(RegularisedClassifier):
     multi_class : {"ovr", "ovo", "crammer_singer"}, default="ovr"
         For more than two classes: each against the rest; each pair, with SVC's voting; or one
         problem in which each row pays for its best rival.
+    probability : bool, default=False
+        Calibrate the scores on held-out rows, at the cost of a fit for each fold. That adds
+        `predict_proba`, and `decision_function` and `predict` then follow it.
+    cv : int, splitter or iterable of (train, test), default=5
+        The folds for `probability`. A number means stratified folds, in the rows' order.
     tol : float, default=1e-6
         The relative duality gap to reach, (primal - dual) / primal.
     max_iter : int or None, default=None
         The most solver steps for each two-class problem. A fit ends without it too.
     max_time : float or None, default=None
         Seconds after which no further step begins.
+    warm_start : bool, default=False
+        Start from the last fit, if it had the same classes and columns. The optimum is the same.
     store_support_vectors : "auto" or bool, default="auto"
         Whether to keep a copy of the support vectors. "auto" does, unless X is memory-mapped.
     n_jobs : int or None, default=None
@@ -81,6 +101,9 @@ class LinearSVM(RegularisedClassifier):
         Only if X had column names.
     """
 
+    # Each score's slope, then its offset, which make it log-odds.
+    _calibration: Floats | None = None
+
     def __init__(
         self,
         *,
@@ -92,9 +115,12 @@ class LinearSVM(RegularisedClassifier):
         intercept_scaling: float | None = None,
         class_weight: dict[Any, float] | Literal["balanced"] | None = None,
         multi_class: Literal["ovr", "ovo", "crammer_singer"] = "ovr",
+        probability: bool = False,
+        cv: Any = DEFAULT_FOLDS,
         tol: float = 1e-6,
         max_iter: int | None = None,
         max_time: float | None = None,
+        warm_start: bool = False,
         store_support_vectors: bool | Literal["auto"] = "auto",
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | np.random.Generator | None = None,
@@ -108,9 +134,12 @@ class LinearSVM(RegularisedClassifier):
         self.intercept_scaling = intercept_scaling
         self.class_weight = class_weight
         self.multi_class = multi_class
+        self.probability = probability
+        self.cv = cv
         self.tol = tol
         self.max_iter = max_iter
         self.max_time = max_time
+        self.warm_start = warm_start
         self.store_support_vectors = store_support_vectors
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -137,10 +166,41 @@ class LinearSVM(RegularisedClassifier):
             )
         return self._support_vectors
 
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Each row's score, x.w + b, or with `probability=True` its calibrated log-odds.
+
+        With two classes the shape is (rows,), and a positive score means `classes_[1]`.
+        With more it is (rows, classes), and the probabilities are the softmax of a row.
+        """
+        if self._calibration is None:
+            return super().decision_function(X)
+        slopes, offsets = self._calibration
+        log_odds = self._scores(X) * slopes + offsets
+        if self._by_votes:
+            return coupled(log_odds, len(self.classes_))
+        return log_odds[:, 0] if len(slopes) == 1 else log_odds
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Each row's class: with `probability=True`, the most probable."""
+        if self._calibration is None:
+            return super().predict(X)
+        return self._best(self.decision_function(X))
+
+    @available_if(_has_probabilities)
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Each row's probability of each class, in the order of `classes_`."""
+        return np.exp(self.predict_log_proba(X))
+
+    @available_if(_has_probabilities)
+    def predict_log_proba(self, X: ArrayLike) -> Floats:
+        """The logarithm of `predict_proba`, finite even where that underflows."""
+        scores = self.decision_function(X)
+        return log_expit(np.outer(scores, [-1, 1])) if scores.ndim == 1 else log_softmax(scores, 1)
+
     def _check(self) -> None:
         super()._check()
         self._check_multi_class("ovr", "ovo", "crammer_singer")
-        plain = self.loss == "hinge" and self.penalty == "l2" and np.inf > self.C
+        plain = self.loss == "hinge" and self.penalty == "l2" and np.inf > self._C
         if self.multi_class == "crammer_singer" and not plain:
             raise ValueError(
                 "multi_class='crammer_singer' needs loss='hinge', penalty='l2' and a finite C. "
@@ -149,12 +209,36 @@ class LinearSVM(RegularisedClassifier):
 
     def _objective(self, data: TrainingData, matrix: Matrix) -> Objective:
         ridge, lasso = self._penalty(matrix)
-        if np.inf == self.C:
+        if np.inf == self._C:
             return Objective(data, matrix, np.ones(matrix.n_rows), HardMargin(), ridge)
         loss = Hinge() if self.loss == "hinge" else SquaredHinge()
-        return Objective(data, matrix, data.costs(self.C), loss, ridge, lasso)
+        return Objective(data, matrix, data.costs(self._C), loss, ridge, lasso)
+
+    def _folds(self, data: TrainingData, X: ArrayLike, y: ArrayLike) -> list[Fold]:
+        return make_folds(self.cv, data, X, y) if self.probability else []
+
+    def _for_folds(self, calibrated: bool) -> Self:
+        self.probability, self.store_support_vectors = self.probability and calibrated, False
+        return super()._for_folds(calibrated)
+
+    def _fit(
+        self, prepared: Prepared, settings: Settings, starts: Sequence[Start] | None
+    ) -> list[Solution]:
+        self.__dict__.pop("_calibration", None)
+        solutions = super()._fit(prepared, settings, starts)
+
+        def fit(data: TrainingData) -> LinearSVM:
+            part = copy(self)._for_folds(calibrated=False)
+            part._fit(part._prepare(data, prepared.workers, []), settings, starts=None)
+            return part
+
+        if self.probability:
+            scores, outcomes = held_out_scores(self, prepared, fit)
+            self._calibration = calibrate(scores, outcomes, len(self.classes_), self._by_votes)
+        return solutions
 
     def _keep(self, solutions: list[Solution], prepared: Prepared) -> None:
+        super()._keep(solutions, prepared)
         data = prepared.data
         supporting = np.zeros(len(data.labels), dtype=bool)
         for solution in solutions:

@@ -25,11 +25,18 @@ class TrainingData:
     classes: Array
     labels: Array  # positions in `classes`
     weights: Floats  # class weight times sample weight
+    sample_weights: Floats
     kept: Indices | None  # these rows' positions in the user's X, if any were dropped
     in_memory: bool = True
 
     def positions(self, rows: Indices) -> Indices:
         return rows if self.kept is None else self.kept[rows]
+
+    def subset(self, rows: Indices) -> "TrainingData":
+        """A copy of some rows, with only the classes that they hold."""
+        present, labels = np.unique(self.labels[rows], return_inverse=True)
+        weights = self.weights[rows], self.sample_weights[rows]
+        return TrainingData(self.X[rows], self.classes[present], labels, *weights, None)
 
     def signs(self, positive: int) -> Floats:
         return 2.0 * (self.labels == positive) - 1.0
@@ -120,16 +127,16 @@ def _is_plain_target(y: ArrayLike, n: int) -> bool:
 def _weighted(
     X: Any, classes: Array, labels: Array, sample_weight: ArrayLike | None, class_weight: Any
 ) -> TrainingData:
-    weights = sample_weights(sample_weight, len(labels))
+    weights = given = sample_weights(sample_weight, len(labels))
     if class_weight is not None:
         totals = np.bincount(labels, weights, len(classes)).astype(np.float64)
         with np.errstate(over="ignore", invalid="ignore"):  # `costs` refuses what overflows
             weights = weights * _class_weights(class_weight, classes, totals)[labels]
     if weights.all():
-        return TrainingData(X, classes, labels, weights, None)
+        return TrainingData(X, classes, labels, weights, given, None)
     assert_all_finite(X, input_name="X")
     kept = weights.nonzero()[0]
-    return TrainingData(X[kept], classes, labels[kept], weights[kept], kept)
+    return TrainingData(X[kept], classes, labels[kept], weights[kept], given[kept], kept)
 
 
 def sample_weights(sample_weight: ArrayLike | None, n: int) -> Floats:

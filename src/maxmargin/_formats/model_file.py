@@ -10,7 +10,7 @@ import numpy as np
 from maxmargin._formats.files import FilePath, name_of, write_atomically
 from maxmargin._formats.layouts import Layout, SvmlightLayout, TableLayout
 from maxmargin._formats.liblinear_reader import looks_like_liblinear, read_liblinear
-from maxmargin._formats.model_state import fitted_state, restore
+from maxmargin._formats.model_state import fitted_state, restore, saved_params
 from maxmargin._formats.model_values import decode, encode
 from maxmargin._types import Array
 
@@ -57,7 +57,7 @@ def write_model(path: FilePath, model: Any, layout: Layout | None, include_rows:
         "format": "maxmargin",
         "version": VERSION,
         "estimator": type(model).__name__,
-        "params": {name: encode(v, arrays) for name, v in model.get_params(deep=False).items()},
+        "params": {name: encode(v, arrays) for name, v in saved_params(model).items()},
         "state": {name: encode(value, arrays) for name, value in state.items()},
         "layout": encode(layout, arrays),
     }

@@ -1,13 +1,22 @@
 """Which estimators a model file can hold, and what their fitted state must look like."""
 
 from collections.abc import Callable
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from maxmargin._estimators import LinearSVM, LogisticRegression, MarginPerceptron, Perceptron
+from maxmargin._estimators import (
+    LinearSVM,
+    LinearSVMCV,
+    LogisticRegression,
+    LogisticRegressionCV,
+    MarginPerceptron,
+    Perceptron,
+)
+from maxmargin._estimators.folds import DEFAULT_FOLDS
 from maxmargin._solvers import Certificate
 
 # Whether a value suits the model. A check may rely on the attributes listed before its own.
@@ -63,14 +72,36 @@ _WALK: dict[str, _Check] = {
     ),
     "_visits": lambda value, _: isinstance(value, float) and value >= 0.0,
 }
+_CALIBRATION: dict[str, _Check] = {
+    "_calibration": lambda value, model: _is_finite(value, 2, _n_scores(model)),
+}
+_SEARCH: dict[str, _Check] = {
+    "C_": lambda value, _: isinstance(value, float) and value > 0.0,
+    "Cs_": lambda value, _: _is_finite(value, np.size(value)),
+    "scores_": lambda value, model: _is_array(value, "f", *np.shape(value)[:1], len(model.Cs_)),
+}
 _FITTED = {
-    LinearSVM: _LINEAR | _SUPPORT,
+    LinearSVM: _LINEAR | _SUPPORT | _CALIBRATION,
+    LinearSVMCV: _LINEAR | _SUPPORT | _CALIBRATION | _SEARCH,
     LogisticRegression: _LINEAR,
+    LogisticRegressionCV: _LINEAR | _SEARCH,
     MarginPerceptron: _LINEAR,
     Perceptron: _LINEAR | _WALK,
 }
-_OPTIONAL = {"feature_names_in_", "_scheme", "_tie_order"}
+_OPTIONAL = {"_calibration", "feature_names_in_", "_scheme", "_tie_order"}
 _TRAINING_ROWS = {"_support_vectors"}
+
+
+def saved_params(model: Any) -> dict[str, Any]:
+    """Splitters and scorers are code, and splits describe the rows. Defaults take their place."""
+    params: dict[str, Any] = model.get_params(deep=False)
+    if not isinstance(params.get("cv", DEFAULT_FOLDS), Integral):
+        params["cv"] = DEFAULT_FOLDS
+    if callable(params.get("scoring")):
+        params["scoring"] = None
+    if not isinstance(params.get("Cs", []), Integral | list):
+        params["Cs"] = np.asarray(params["Cs"])
+    return params
 
 
 def fitted_state(model: Any, include_rows: bool) -> dict[str, Any]:

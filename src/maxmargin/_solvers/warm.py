@@ -12,6 +12,11 @@ from maxmargin._types import Floats
 @dataclass(frozen=True)
 class Start:
     theta: Floats  # for the uncentred X
+    shares: Floats | None = None
+
+    @classmethod
+    def after(cls, iterate: Iterate, theta: Floats) -> "Start":
+        return cls(theta, iterate.shares)
 
 
 def resume(problem: Problem, start: Start) -> Iterate:

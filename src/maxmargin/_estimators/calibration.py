@@ -1,0 +1,139 @@
+"""From scores to log-odds, by a slope and an offset for each score (Platt, 1999).
+
+Scores that compete in one softmax share their slope. One-vs-one scores are calibrated pair by
+pair, and `coupled` then joins them.
+"""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from maxmargin._estimators.training_data import TrainingData
+from maxmargin._types import Array, Floats, Indices
+
+# In units of the scores' size. A slope of zero or less would lose their order, or reverse it.
+_LEAST_SLOPE = 1e-3
+_MAX_STEPS = 60
+
+
+class Outcomes(NamedTuple):
+    """What is known of the rows that were scored."""
+
+    labels: Array
+    weights: Floats
+    counts: Floats  # how many rows each stands for
+
+    @classmethod
+    def of(cls, data: TrainingData, rows: Indices) -> "Outcomes":
+        counts = np.maximum(data.sample_weights[rows], 1.0)
+        return cls(data.labels[rows], data.weights[rows], counts)
+
+
+class Scaling(NamedTuple):
+    slope: float
+    offsets: Floats
+    loss: float  # the weighted mean cross-entropy
+
+
+def calibrate(scores: Floats, outcomes: Outcomes, n_classes: int, pairwise: bool) -> Floats:
+    """The slopes, then the offsets, for scores of shape (rows, scores)."""
+    if n_classes == 2:
+        return np.array(_two_classes(scores[:, 0], outcomes))[:, None]
+    if not pairwise:
+        slope, offsets, _ = best_scaling(scores.T, outcomes, with_offsets=True)
+        return np.array([np.full(n_classes, slope), offsets])
+
+    labels, weights, counts = outcomes
+    members = [np.flatnonzero(labels == k) for k in range(n_classes)]
+    lines = []
+    for score, (first, second) in zip(scores.T, combinations(range(n_classes), 2), strict=True):
+        rows = np.append(members[first], members[second])
+        won = (labels[rows] == first).astype(np.intp)
+        lines.append(_two_classes(score[rows], Outcomes(won, weights[rows], counts[rows])))
+    return np.array(lines).T.copy()
+
+
+def coupled(log_odds: Floats, n_classes: int) -> Floats:
+    """From each pair's log-odds, each class's -log(1 + the sum of the odds against it).
+
+    If the pairs agree with one another, that is its log-probability (Price and others, 1995).
+    """
+    against = np.zeros((n_classes, len(log_odds)))
+    for score, (first, second) in zip(log_odds.T, combinations(range(n_classes), 2), strict=True):
+        np.logaddexp(against[first], -score, out=against[first])
+        np.logaddexp(against[second], score, out=against[second])
+    return -against.T
+
+
+def best_scaling(scores: Floats, outcomes: Outcomes, with_offsets: bool) -> Scaling:
+    """Fit softmax(slope * scores + offsets) by Newton's method. Scores are (classes, rows)."""
+    weights = outcomes.weights / outcomes.weights.sum()
+    targets = _targets(outcomes, len(scores))
+    scores = scores - scores.mean(axis=0)
+    means = scores @ weights if with_offsets else np.zeros(len(scores))
+    scores -= means[:, None]
+    size = float(np.abs(scores).mean(axis=0) @ weights)
+    size = size if size > 1e-9 else np.inf  # what is left of a constant score is rounding
+    scores /= size
+    wanted = np.append(np.einsum("ki,ki->i", targets, scores) @ weights, targets @ weights)
+
+    def evaluate(theta: Floats) -> tuple[float, Floats]:
+        odds = theta[0] * scores + theta[1:, None]
+        top = odds.max(axis=0)
+        total = np.exp(odds - top, out=odds).sum(axis=0)
+        return float(weights @ (np.log(total) + top) - wanted @ theta), odds / total
+
+    free = np.append(True, np.full(len(scores), with_offsets))
+    theta = np.append(_LEAST_SLOPE, np.log(wanted[1:]) * with_offsets)
+    loss, chances = evaluate(theta)
+    for _ in range(_MAX_STEPS):
+        step, decrement = _newton_step(scores, chances, weights, wanted, free)
+        if theta[0] <= _LEAST_SLOPE and step[0] <= 0.0:
+            break
+        if theta[0] + step[0] < _LEAST_SLOPE:
+            step *= 0.5 * (_LEAST_SLOPE - theta[0]) / step[0]
+        for _ in range(_MAX_STEPS):
+            reached, chances = evaluate(theta + step)
+            if reached <= loss + 1e-13:
+                break
+            step *= 0.5
+        theta, loss = theta + step, reached
+        if decrement <= (1e-12 if with_offsets else 1e-5) * loss:
+            break
+    slope = theta[0] / size if size < np.inf else _LEAST_SLOPE
+    offsets = theta[1:] - slope * means
+    return Scaling(slope, offsets - offsets.mean(), loss)
+
+
+def _two_classes(score: Floats, outcomes: Outcomes) -> tuple[float, float]:
+    slope, offsets, _ = best_scaling(np.array([-score, score]) / 2.0, outcomes, with_offsets=True)
+    return slope, offsets[1] - offsets[0]
+
+
+def _targets(outcomes: Outcomes, n_classes: int) -> Floats:
+    """A class of n rows is trusted (n + 1) / (n + 2), so separable scores get a finite slope."""
+    labels = outcomes.labels
+    doubt = 1.0 / (np.bincount(labels, outcomes.counts, n_classes)[labels] + 2.0)
+    targets = np.tile(doubt / (n_classes - 1), (n_classes, 1))
+    targets[labels, np.arange(len(labels))] = 1.0 - doubt
+    return targets
+
+
+def _newton_step(
+    scores: Floats, chances: Floats, weights: Floats, wanted: Floats, free: Array
+) -> tuple[Floats, float]:
+    expected = np.einsum("ki,ki->i", chances, scores)
+    deviations, weighted = scores - expected, chances * weights
+    totals, moments = weighted.sum(axis=1), weighted * deviations
+    gradient = np.append(expected @ weights, totals) - wanted
+    hessian = np.atleast_2d(np.vdot(moments, deviations))
+    if free.all():
+        # Adding one number to every offset changes nothing, so give that direction curvature.
+        among = np.diag(totals) - weighted @ chances.T + totals.min()
+        mixed = moments.sum(axis=1)
+        hessian = np.block([[hessian, mixed], [mixed[:, None], among]])
+    hessian[np.diag_indices_from(hessian)] += 1e-12 * hessian.diagonal() + 1e-100
+    step = np.zeros(len(free))
+    step[free] = -np.linalg.solve(hessian, gradient[free])
+    return step, -float(step @ gradient)

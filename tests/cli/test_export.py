@@ -9,7 +9,16 @@ import pandas as pd
 import pytest
 from command_line import output, refusal, write
 
-from maxmargin import LinearSVM, LogisticRegression, MarginPerceptron, Perceptron, load, save
+from maxmargin import (
+    LinearSVM,
+    LinearSVMCV,
+    LogisticRegression,
+    LogisticRegressionCV,
+    MarginPerceptron,
+    Perceptron,
+    load,
+    save,
+)
 from maxmargin._formats import onnx_graph
 
 RANDOM = np.random.default_rng(0)
@@ -36,6 +45,11 @@ def in_onnxruntime(model, rows):
         LinearSVM(multi_class="ovo", fit_intercept=False),
         LinearSVM(multi_class="crammer_singer"),
         LinearSVM(penalty="l1", C=1e-4, fit_intercept=False),
+        LinearSVM(probability=True),
+        LinearSVM(probability=True, multi_class="ovo"),
+        LinearSVM(probability=True, multi_class="crammer_singer"),
+        LinearSVMCV(Cs=[0.1], probability=True),
+        LogisticRegressionCV(Cs=[0.1]),
         LogisticRegression(),
         LogisticRegression(multi_class="ovr", intercept_scaling=2.0),
         MarginPerceptron(),

@@ -34,6 +34,13 @@ def iris(folder):
             "LinearSVM",
             {"class_weight": {-1: 3, 1: 0.5}},
         ),
+        ("--probability --folds 3", "LinearSVM", {"probability": True, "cv": 3}),
+        (
+            "-C auto --Cs 0.01,1,100 --folds 3 --scoring accuracy --loss squared_hinge",
+            "LinearSVMCV",
+            {"Cs": [0.01, 1, 100], "cv": 3, "scoring": "accuracy", "loss": "squared_hinge"},
+        ),
+        ("-C auto --Cs 8 --loss logistic", "LogisticRegressionCV", {"Cs": 8}),
         (
             "--loss margin_perceptron --class-weight balanced",
             "MarginPerceptron",
@@ -47,7 +54,7 @@ def iris(folder):
     ],
 )
 def test_flags_set_their_parameters_and_no_others(flags, estimator, parameters):
-    output(f"fit iris.csv -o m {flags}")
+    assert run(f"fit iris.csv -o m {flags}").exit_code == 0
     model, expected = load("m"), getattr(maxmargin, estimator)(**parameters)
     assert type(model) is type(expected)
     ignored = {"store_support_vectors": None}
@@ -70,7 +77,10 @@ def test_flags_set_their_parameters_and_no_others(flags, estimator, parameters):
         ("--loss margin_perceptron --penalty l1", "--penalty does not apply"),
         ("--average", "--average needs --loss perceptron"),
         ("--folds 3", "--folds needs -C auto or --probability"),
-        ("--scoring f1", "--scoring needs -C auto"),
+        ("--scoring accuracy", "--scoring needs -C auto"),
+        ("-C auto --folds 1", "--folds must be a number of folds of at least 2, not 1"),
+        ("-C auto --Cs 1,-1", "--Cs must be finite positive numbers"),
+        ("--Cs 5", "--Cs needs -C auto"),
         ("--jobs 0", "--jobs must be a nonzero integer, not 0"),
         ("--seed -1", "--seed must be a non-negative integer, not -1"),
         ("--class-weight balanced --class-weight 1=2", "or else balanced alone"),
@@ -94,6 +104,31 @@ def test_class_weights_name_classes_as_the_file_does():
 def test_the_report_counts_nonzero_weights():
     result = report("fit iris.csv -o m --loss squared_hinge --penalty l1 -C 0.01")
     assert 0 < result["nonzero_weights"] == np.count_nonzero(load("m").coef_) < 12
+
+
+@pytest.mark.parametrize("scoring", ["accuracy", "balanced_accuracy", "f1_macro", "roc_auc"])
+def test_every_scorer_takes_text_labels(scoring):
+    write("line.csv", "".join(f"{x},low\n{x + 20},high\n" for x in range(10)))
+    assert report(f"fit line.csv -C auto --Cs 1,2 --scoring {scoring}")["C"] == 1
+
+
+def test_the_area_under_the_curve_needs_two_classes():
+    assert "needs two classes" in refusal("fit iris.csv -C auto --scoring roc_auc")
+
+
+def test_the_report_gives_the_chosen_C():
+    result = report("fit iris.csv -o m -C auto")
+    assert (result["C"], result["status"]) == (load("m").C_, "optimal")
+
+
+@pytest.mark.parametrize("scheme", ["ovr", "ovo", "crammer_singer"])
+def test_a_calibrated_svm_writes_its_probabilities_and_log_odds(scheme):
+    output(f"fit iris.csv -o m --probability --multi-class {scheme}")
+    written, model = predictions("predict m iris.csv"), load("m")
+    probabilities = written[["probability_-1", "probability_0", "probability_1"]].to_numpy()
+    assert probabilities == pytest.approx(model.predict_proba(X))
+    assert (written["prediction"] + 1).tolist() == probabilities.argmax(axis=1).tolist()
+    assert written["score"].to_numpy() == pytest.approx(model.decision_function(X).max(axis=1))
 
 
 def test_the_perceptron_reports_no_certificate():

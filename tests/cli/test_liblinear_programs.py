@@ -88,9 +88,18 @@ def test_our_models_predict_the_same_there(flags, labels):
     assert load("theirs").decision_function(X) == pytest.approx(model.decision_function(X))
 
 
-def test_softmax_keeps_its_classes_and_gives_no_wrong_probabilities():
+def test_a_calibrated_svm_of_two_classes_keeps_its_probabilities():
+    X = write_data([0, 1])
+    output("fit train -o ours --probability --no-intercept")
+    output("export ours --format liblinear -o theirs")
+    assert their_answers("theirs") == load("ours").predict(X).tolist()
+    assert their_answers("theirs", True) == pytest.approx(load("ours").predict_proba(X), rel=1e-5)
+
+
+@pytest.mark.parametrize("flags", ["--loss logistic", "--probability"])
+def test_softmax_keeps_its_classes_and_gives_no_wrong_probabilities(flags):
     X = write_data([3, 1, 2])
-    output("fit train -o ours --loss logistic")
+    output(f"fit train -o ours {flags}")
     assert "no softmax" in run("export ours --format liblinear -o theirs").stderr
     assert their_answers("theirs") == load("ours").predict(X).tolist()
     with pytest.raises(subprocess.CalledProcessError):

@@ -33,6 +33,7 @@ _CURES = {
     "average": "needs --loss perceptron",
     "shuffle": "needs --loss perceptron",
     "probability": "needs --loss hinge or squared_hinge; --loss logistic always has probabilities",
+    "Cs": "needs -C auto",
     "scoring": "needs -C auto",
     "cv": "needs -C auto or --probability",
 }
@@ -43,6 +44,7 @@ _PYTHON_PHRASES = {
     "None, ": "",
     " or a NumPy random generator": "",
     " at None": " out",
+    ", a splitter or a list of (train, test) rows": "",
 }
 
 
@@ -69,6 +71,15 @@ def estimator_for(loss: str, C: str | None, **options: Any) -> Any:
     return model
 
 
+def grid(text: str | None) -> int | list[float] | None:
+    """The parameter Cs: a count, or values with commas between them."""
+    if text is None:
+        return None
+    if text.isdecimal():
+        return int(text)
+    return [_number(word, "--Cs takes a count, or numbers and commas") for word in text.split(",")]
+
+
 def class_weights(words: list[str] | None) -> dict[str, float] | str | None:
     """The parameter, with each class still as it was typed."""
     if not words or words == ["balanced"]:
@@ -88,8 +99,10 @@ def class_weights(words: list[str] | None) -> dict[str, float] | str | None:
     return weights
 
 
-def match_class_weights(model: Any, y: Array) -> None:
-    """Replace the classes as typed by those of y, where +1 and 1 are the same."""
+def match_to_classes(model: Any, y: Array) -> None:
+    """Settle what had to wait for the data. In --class-weight, +1 and 1 are the same class."""
+    if getattr(model, "scoring", None) == "roc_auc" and len(np.unique(y)) > 2:
+        raise ValueError("--scoring roc_auc needs two classes. Use balanced_accuracy or f1_macro.")
     if not isinstance(model.class_weight, dict):
         return
     classes = np.unique(y)

@@ -30,6 +30,15 @@ class MultiClass(StrEnum):
     softmax = "softmax"
 
 
+class Scoring(StrEnum):
+    """scikit-learn's scorers that need neither probabilities nor a positive class."""
+
+    accuracy = "accuracy"
+    balanced_accuracy = "balanced_accuracy"
+    f1_macro = "f1_macro"
+    roc_auc = "roc_auc"
+
+
 def fit(
     data: Data,
     output: Annotated[
@@ -72,9 +81,16 @@ def fit(
     folds: Annotated[
         int | None, typer.Option(help="Folds for -C auto and --probability. [default: 5]")
     ] = None,
-    scoring: Annotated[
+    Cs: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="The scikit-learn scorer that -C auto maximises."),
+        typer.Option(
+            "--Cs",
+            metavar="COUNT|C,C,...",
+            help="How many values -C auto tries, or the values. [default: 20]",
+        ),
+    ] = None,
+    scoring: Annotated[
+        Scoring | None, typer.Option(help="What -C auto maximises. [default: minus the log loss]")
     ] = None,
     average: Annotated[
         bool, typer.Option("--average", help="Use the mean of the perceptron's weights.")
@@ -117,7 +133,8 @@ def fit(
             intercept_scaling=intercept_scaling,
             probability=probability or None,
             cv=folds,
-            scoring=scoring,
+            Cs=estimator_flags.grid(Cs),
+            scoring=scoring and scoring.value,
             average=average or None,
             shuffle=False if no_shuffle else None,
             tol=tol,
@@ -132,7 +149,7 @@ def fit(
         with terminal.activity("Reading"):
             options = TableOptions(header, decimal_comma)
             X, y, layout = read_training_data(data, target, zero_based, options)
-        estimator_flags.match_class_weights(model, y)
+        estimator_flags.match_to_classes(model, y)
         with terminal.falling_gap():
             model.fit(X, y)
         if output:

@@ -12,7 +12,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from maxmargin._formats.prediction_rule import PredictionRule, rule_of
 from maxmargin._formats.wording import quoted
-from maxmargin._types import Array
+from maxmargin._types import Array, Floats
 
 INPUT = "X"
 MAX_WEIGHTS = 250_000_000  # protobuf holds 2 GiB
@@ -87,7 +87,9 @@ def _as_tensor(classes: Array) -> Array:
 def _classify(graph: Graph, features: str, rule: PredictionRule, classes: Array) -> None:
     n_classes = len(classes)
     scores = ranking = graph("Add", graph("MatMul", features, rule.coef.T), rule.intercept)
-    if rule.pairwise:
+    if rule.pairwise and rule.probabilities:
+        scores = ranking = _coupled(graph, scores, n_classes)
+    elif rule.pairwise:
         ranking, scores = _votes(graph, scores, n_classes)
     elif n_classes == 2:
         ranking = graph("Mul", scores, [-1.0, 1.0])
@@ -105,20 +107,32 @@ def _classify(graph: Graph, features: str, rule: PredictionRule, classes: Array)
         graph.output("probabilities", graph("Softmax", logits), TensorProto.DOUBLE, n_classes)
 
 
+def _contests(graph: Graph, scores: str, n_classes: int) -> tuple[str, Floats]:
+    """The pairs' scores by class and rival, and the sign that turns each to the class's favour."""
+    first, second = np.triu_indices(n_classes, 1)
+    pairs, sides = np.zeros((n_classes, n_classes), np.int64), np.zeros((n_classes, n_classes))
+    pairs[first, second] = pairs[second, first] = np.arange(len(first))
+    sides[first, second], sides[second, first] = 1.0, -1.0
+    return graph("Gather", scores, pairs, axis=1), sides
+
+
+def _coupled(graph: Graph, log_odds: str, n_classes: int) -> str:
+    """-log(1 + the sum of the odds against each class). The diagonal's zero gives the 1."""
+    table, sides = _contests(graph, log_odds, n_classes)
+    return graph("Neg", graph("ReduceLogSumExp", graph("Mul", table, -sides), axes=[2], keepdims=0))
+
+
 def _votes(graph: Graph, scores: str, n_classes: int) -> tuple[str, str]:
     """Each class's wins, and those plus its summed scores squeezed to within a third of a vote."""
-    first, second = np.triu_indices(n_classes, 1)
-    contests = np.zeros((n_classes, n_classes), np.int64)
-    contests[first, second] = contests[second, first] = np.arange(len(first))
-    places = np.arange(n_classes)
-    sides = np.sign(places - places[:, np.newaxis]).astype(np.float64)  # 1 for the pair's first
-    table = graph("Gather", scores, contests, axis=1)
+    table, sides = _contests(graph, scores, n_classes)
 
     def by_class(values: str) -> str:
         return graph("ReduceSum", graph("Mul", values, sides), [2], keepdims=0)
 
     first_won = graph("Cast", graph("Greater", table, 0.0), to=TensorProto.DOUBLE)
-    wins, sums = graph("Add", by_class(first_won), places.astype(np.float64)), by_class(table)
+    # A class is second in a pair with each class before it, and wins those that the first does not.
+    wins = graph("Add", by_class(first_won), np.arange(n_classes, dtype=np.float64))
+    sums = by_class(table)
     limit = graph("Mul", graph("Add", graph("Abs", sums), 1.0), 3.0)
     return wins, graph("Add", wins, graph("Div", sums, limit))
 

@@ -10,12 +10,15 @@ from maxmargin._types import Floats, Indices
 
 @dataclass(frozen=True)
 class PredictionRule:
-    """Scores are X coef' + intercept: one for two classes, else one for each class or pair."""
+    """Scores are X coef' + intercept: one for two classes, else one for each class or pair.
+
+    Any calibration is folded into the weights.
+    """
 
     coef: Floats
     intercept: Floats
-    pairwise: bool  # the scores vote, as in SVC
-    joint: bool  # only the differences between the scores were fitted
+    pairwise: bool  # the scores vote as in SVC, or are coupled if there are probabilities
+    joint: bool  # only the differences between the scores have a meaning
     tie_order: Indices  # places in `classes_`, the most preferred first
     probabilities: Literal["sigmoid", "softmax"] | None  # several sigmoids are scaled to sum to 1
 
@@ -23,14 +26,18 @@ class PredictionRule:
 def rule_of(model: Any) -> PredictionRule:
     n_classes = len(model.classes_)
     scheme = model._scheme if n_classes > 2 else "ovr"
-    probabilities: Literal["sigmoid", "softmax"] | None = None
-    if hasattr(model, "predict_proba"):
-        probabilities = "softmax" if scheme == "softmax" else "sigmoid"
+    coef, intercept = model.coef_, model.intercept_
+    calibration = getattr(model, "_calibration", None)
+    if calibration is not None:
+        slopes, offsets = calibration
+        coef, intercept = slopes[:, np.newaxis] * coef, slopes * intercept + offsets
+    by_softmax = scheme == "softmax" or (calibration is not None and n_classes > 2)
+    has_probabilities = hasattr(model, "predict_proba")
     return PredictionRule(
-        model.coef_,
-        model.intercept_,
+        coef,
+        intercept,
         pairwise=scheme == "ovo",
-        joint=scheme in ("crammer_singer", "softmax"),
+        joint=by_softmax or scheme == "crammer_singer",
         tie_order=getattr(model, "_tie_order", np.arange(n_classes)),
-        probabilities=probabilities,
+        probabilities="softmax" if by_softmax else "sigmoid" if has_probabilities else None,
     )

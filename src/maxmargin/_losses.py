@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maxmargin._types import Floats, Indices
+from maxmargin._types import Floats, Indices, Mask
 
 _TINY = np.finfo(np.float64).tiny
 
@@ -56,6 +56,9 @@ class MarginLoss(Loss):
 
     def dual(self, shares: Floats) -> Floats:
         return shares - (0.5 * self.softness) * shares * shares if self.softness else shares
+
+    def envelope(self, anchor: Floats, sigma: float) -> "Envelope":
+        return Envelope(self, anchor, sigma)
 
 
 class Hinge(MarginLoss):
@@ -135,6 +138,10 @@ class Envelope(Loss):
     def dual(self, shares: Floats) -> Floats:
         return self.loss.dual(shares) - np.square(shares - self.anchor) / (2.0 * self.sigma)
 
+    def held(self, margins: Floats, curvature: Floats) -> Floats:
+        """The shares if the anchor's free rows, which have this curvature, stayed the free ones."""
+        return self.anchor + curvature * (1.0 - margins - self.loss.softness * self.anchor)
+
     @property
     def _stiffness(self) -> float:
         return self.sigma / (1.0 + self.sigma * self.loss.softness)
@@ -212,18 +219,18 @@ class CrammerSinger(Loss):
     """
 
     def __init__(self, labels: Indices) -> None:
-        self._own = labels, np.arange(len(labels))
+        self.own = labels, np.arange(len(labels))
 
     def subset(self, rows: Indices) -> "CrammerSinger":
-        return CrammerSinger(self._own[0][rows])
+        return CrammerSinger(self.own[0][rows])
 
     def value(self, margins: Floats) -> Floats:
-        return self._shortfalls(margins).max(axis=0)
+        return self.shortfalls(margins).max(axis=0)
 
     def share(self, margins: Floats) -> Floats:
         shares = np.zeros(margins.shape)
-        shares[self._shortfalls(margins).argmax(axis=0), self._own[1]] = 1.0
-        shares[self._own] = 0.0
+        shares[self.shortfalls(margins).argmax(axis=0), self.own[1]] = 1.0
+        shares[self.own] = 0.0
         return shares
 
     def curvature(self, shares: Floats) -> Floats:
@@ -232,10 +239,90 @@ class CrammerSinger(Loss):
     def dual(self, shares: Floats) -> Floats:
         return shares.sum(axis=0)
 
-    def _shortfalls(self, margins: Floats) -> Floats:
+    def envelope(self, anchor: Floats, sigma: float) -> "SimplexEnvelope":
+        return SimplexEnvelope(self, anchor, sigma)
+
+    def shortfalls(self, margins: Floats) -> Floats:
+        """What each class would cost a row as its best rival; 0 for its own."""
         shortfalls = 1.0 - margins
-        shortfalls[self._own] = 0.0
+        shortfalls[self.own] = 0.0
         return shortfalls
+
+    def active(self, shares: Floats) -> Mask:
+        """The classes with a share, and the row's own if they leave it more than rounding."""
+        active = shares > 0.0
+        active[self.own] = shares.sum(axis=0) < 1.0 - 1e-13
+        return active
+
+
+@dataclass(frozen=True)
+class SimplexEnvelope(Loss):
+    """The `Envelope` of Crammer and Singer's loss.
+
+    With the rest of 1 as the own class's share, a row's shares lie on a simplex. They are the
+    projection onto it of anchor + sigma shortfalls, so the row's Hessian in the scores is
+    sigma (I - 11' / s) on its s active classes.
+    """
+
+    loss: CrammerSinger
+    anchor: Floats
+    sigma: float
+
+    def value(self, margins: Floats) -> Floats:
+        shares = self.share(margins)
+        return self.dual(shares) - np.sum(shares * margins, axis=0)
+
+    def share(self, margins: Floats) -> Floats:
+        return self._projected(self._unprojected(margins))
+
+    def along(self, margins: Floats, change: Floats) -> Callable[[float], Floats]:
+        start = self._unprojected(margins)
+        return lambda length: self._projected((-length * self.sigma) * change + start)
+
+    def curvature(self, shares: Floats) -> Floats:
+        """Sigma on the active classes of the rows that have several."""
+        active = self.loss.active(shares)
+        return np.multiply(active & (active.sum(axis=0) > 1), self.sigma)
+
+    def dual(self, shares: Floats) -> Floats:
+        moves = shares - self.anchor
+        squares = np.square(moves).sum(axis=0) + np.square(moves.sum(axis=0))
+        return self.loss.dual(shares) - squares / (2.0 * self.sigma)
+
+    def held(self, margins: Floats, curvature: Floats) -> Floats:
+        """The shares if the anchor's active classes, which have this curvature, stayed active."""
+        moves = curvature * self.loss.shortfalls(margins)
+        moves -= curvature * (moves.sum(axis=0) / np.maximum(curvature.sum(axis=0), _TINY))
+        moves[self.loss.own] = 0.0
+        return self.anchor + moves
+
+    def _unprojected(self, margins: Floats) -> Floats:
+        values = (1.0 - margins) * self.sigma + self.anchor
+        values[self.loss.own] = -np.inf
+        return values
+
+    def _projected(self, values: Floats) -> Floats:
+        """Michelot's method (1986), on the few rivals within 1 of a row's largest value.
+
+        The own class's value is held less 1, which keeps the digits of tiny shares.
+        """
+        n, own = values.shape[1], -self.anchor.sum(axis=0)
+        top = values.max(axis=0)
+        cells = np.flatnonzero(values > np.maximum(top - 1.0, own))
+        rows, shift = cells % n, np.where(top > 1.0, top, 0.0)
+        rivals, own = values.take(cells) - shift[rows], own - shift
+        stays = np.ones(n, dtype=bool)
+        while True:
+            total = np.bincount(rows, rivals, n) + np.where(stays, own, -1.0)
+            level = total / (np.bincount(rows, minlength=n) + stays)
+            above, leaves = rivals > level[rows], stays & (own + 1.0 < level)
+            if above.all() and not leaves.any():
+                break
+            cells, rows, rivals, stays = cells[above], rows[above], rivals[above], stays & ~leaves
+        rivals -= level[rows]
+        values.fill(0.0)
+        values.put(cells, rivals / np.maximum(np.bincount(rows, rivals, n), 1.0)[rows])
+        return values
 
 
 def _entropy(p: Floats) -> Floats:

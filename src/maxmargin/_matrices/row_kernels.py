@@ -48,6 +48,24 @@ def _sparse_dot(rows: Rows, i: int, w: Floats) -> float:
     return total
 
 
+def _dense_dots(rows: Rows, i: int, W: Floats, out: Floats) -> None:
+    x, centre, scales = rows[0][i], rows[1][0], rows[1][1]
+    out[:] = 0.0
+    for j in range(len(x)):
+        entry = (x[j] - centre[j]) * scales[j]
+        for k in range(len(out)):
+            out[k] += entry * W[j, k]
+
+
+def _sparse_dots(rows: Rows, i: int, W: Floats, out: Floats) -> None:
+    data, indices, indptr = rows
+    out[:] = 0.0
+    for at in range(indptr[i], indptr[i + 1]):
+        entry, j = data[at], indices[at]
+        for k in range(len(out)):
+            out[k] += entry * W[j, k]
+
+
 def _dense_add(rows: Rows, i: int, scale: float, w: Floats) -> None:
     x, centre, scales = rows[0][i], rows[1][0], rows[1][1]
     for j in range(len(x)):
@@ -105,6 +123,7 @@ def _sparse_prefetch(rows: Rows, i: int) -> None:
 
 
 row_dot = _by_storage(_dense_dot, _sparse_dot)  # x_i . w
+row_dots = _by_storage(_dense_dots, _sparse_dots)  # out = x_i W
 row_add = _by_storage(_dense_add, _sparse_add)  # w += scale x_i
 row_square = _by_storage(_dense_square, _sparse_square)  # |x_i|^2
 row_prefetch = _by_storage(_dense_prefetch, _sparse_prefetch)  # start loading x_i

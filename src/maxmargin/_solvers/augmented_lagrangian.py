@@ -1,4 +1,4 @@
-"""The augmented Lagrangian method for the hinge and the squared hinge.
+"""The augmented Lagrangian method for both hinges, and for Crammer and Singer's loss.
 
 Each outer step smooths the loss around the current shares, minimises that by semismooth Newton
 steps, and takes the new shares from the result (Li, Sun and Toh, 2018, for the lasso). Only free
@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from maxmargin._losses import Envelope, MarginLoss
+from maxmargin._losses import CrammerSinger, Envelope, MarginLoss, SimplexEnvelope
 from maxmargin._solvers.iterate import Iterate
 from maxmargin._solvers.linear_systems import System
 from maxmargin._solvers.newton import Point, Step, newton_step, point_at, search_along
@@ -26,25 +26,27 @@ _CG_ACCURACY = 0.03
 def augmented_lagrangian(problem: Problem, start: Iterate, system: System) -> Iterator[Iterate]:
     """Yields after each Newton step. An iterate with a new sigma ends an outer step."""
     loss, c = problem.loss, problem.c
-    assert isinstance(loss, MarginLoss)
+    assert isinstance(loss, MarginLoss | CrammerSinger)
     theta, margins, anchor, sigma = start.theta, start.margins, start.shares, start.sigma
     watch, rounding = StallWatch(patience=10), 0.0
 
     while True:
-        smoothed = replace(problem, loss=Envelope(loss, anchor, sigma))
+        smoothed = replace(problem, loss=loss.envelope(anchor, sigma))
         point, decrement = _first_step(smoothed, point_at(smoothed, theta, margins), system)
         for steps in range(1, _MAX_INNER_STEPS + 1):
             theta, margins, shares, gradient = point
             moves = shares - anchor
-            enough = _INNER_ACCURACY * float(c @ (moves * moves)) / sigma + rounding
-            if min(decrement, float(gradient @ gradient)) <= enough or steps == _MAX_INNER_STEPS:
+            enough = _INNER_ACCURACY * float(np.vdot(c * moves, moves)) / sigma + rounding
+            left = min(decrement, float(np.vdot(gradient, gradient)))
+            if left <= enough or steps == _MAX_INNER_STEPS:
                 break
             yield Iterate(problem, theta, shares, np.inf, margins, sigma)
             point, decrement = newton_step(smoothed, point, system, _CG_ACCURACY)
 
         losses = c @ loss.value(margins)
-        primal = float(0.5 * theta @ (problem.ridge * theta) + losses)
-        gap = losses - c @ (loss.dual(shares) - shares * margins) + 0.5 * gradient @ gradient
+        primal = float(0.5 * np.vdot(theta, problem.ridge * theta) + losses)
+        lines = loss.dual(shares) - np.atleast_2d(shares * margins).sum(axis=0)
+        gap = losses - c @ lines + 0.5 * np.vdot(gradient, gradient)
         anchor, rounding = shares, 1e-15 * primal
         # Too large a sigma leaves too few free rows, and Newton's method crawls.
         sigma *= 3.0 if steps <= 5 else 2.0 if steps < _MAX_INNER_STEPS else 0.2
@@ -60,11 +62,10 @@ def _first_step(smoothed: Problem, point: Point, system: System) -> Step:
     a few at a time. This step's decrement says nothing of what is left.
     """
     envelope = smoothed.loss
-    assert isinstance(envelope, Envelope)
+    assert isinstance(envelope, Envelope | SimplexEnvelope)
     curvature = envelope.curvature(envelope.anchor)
     if curvature.any():
-        shortfall = 1.0 - point.margins - envelope.loss.softness * envelope.anchor
-        pull = smoothed.pull(envelope.anchor + curvature * shortfall)
+        pull = smoothed.pull(envelope.held(point.margins, curvature))
         direction = system(smoothed, curvature, pull - smoothed.ridge * point.theta, _CG_ACCURACY)
         step = search_along(smoothed, point, direction)
         if step.decrement:

@@ -76,7 +76,7 @@ class _Dual:
         assert isinstance(loss, MarginLoss)
         self.problem = problem
         squares = np.square(X.column_norms[:-1]) / X.n_rows
-        ordinary = _ordinary_row_square(squares)
+        ordinary = ordinary_row_square(squares)
         self.most_rho = np.inf if problem.free_intercept else X.constant**2
         self.least_rho = min(self.most_rho, _RHO * (ordinary + loss.softness / c.mean()))
         # With a small c the alphas are small, and need a larger rho to move anything.
@@ -158,7 +158,7 @@ class _Dual:
         return Iterate(problem, theta, shares, float(gap / (abs(dual) + gap)))
 
 
-def _ordinary_row_square(squares: Floats) -> float:
+def ordinary_row_square(squares: Floats) -> float:
     """The sum of the columns' mean squares, with the largest hundredth cut down to size."""
     some = squares[:: 1 + len(squares) // 10_000]
     largest = np.quantile(some[some > 0.0], 0.99, method="lower") if some.any() else np.inf

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from maxmargin._lazy import lazy
-from maxmargin._losses import MarginLoss
+from maxmargin._losses import CrammerSinger, MarginLoss
 from maxmargin._solvers.problem import Problem
 from maxmargin._types import Floats
 
@@ -105,11 +105,14 @@ def stretch(
     everything else. Stretching by 1 + e removes that cost and adds only 2 e of the objective.
     """
     primal = problem.primal(theta, margins)
-    if isinstance(problem.loss, MarginLoss):
-        least = np.where(shares < problem.loss.max_share, margins, 1.0).min()
-        if 0.0 < least < 1.0:
-            factor = np.nextafter(1.0 / least, np.inf)
-            stretched = problem.primal(factor * theta, factor * margins)
-            if stretched < primal:
-                return float(factor), stretched
+    loss, least = problem.loss, 1.0
+    if isinstance(loss, MarginLoss):
+        least = np.where(shares < loss.max_share, margins, 1.0).min()
+    elif isinstance(loss, CrammerSinger):
+        least = 1.0 - loss.value(margins).max(where=loss.active(shares)[loss.own], initial=0.0)
+    if 0.0 < least < 1.0:
+        factor = np.nextafter(1.0 / least, np.inf)
+        stretched = problem.primal(factor * theta, factor * margins)
+        if stretched < primal:
+            return float(factor), stretched
     return 1.0, primal

@@ -10,8 +10,10 @@ import numpy as np
 from maxmargin._losses import CrammerSinger, Hinge, MarginLoss
 from maxmargin._solvers.certificate import Certificate
 from maxmargin._solvers.iterate import Iterate, origin, relative_gap, stretch
+from maxmargin._solvers.middle_intercepts import middle_shifts
 from maxmargin._solvers.problem import BinaryProblem, Problem
 from maxmargin._solvers.run import Run
+from maxmargin._solvers.warm import Start
 from maxmargin._types import Floats, Indices
 
 _EPS = float(np.finfo(np.float64).eps)
@@ -25,6 +27,7 @@ class Solution:
     steps: int
     certificate: Certificate
     lost_to_rounding: bool  # the scores are too coarse to prove `tol`
+    start: Start  # for a nearby problem
 
 
 def certify(iterate: Iterate, run: Run) -> Solution:
@@ -48,7 +51,8 @@ def certify(iterate: Iterate, run: Run) -> Solution:
     if isinstance(problem.loss, MarginLoss | CrammerSinger):
         support = np.flatnonzero(np.atleast_2d(shares).any(axis=0))
         dual_coef = problem.signed(shares)[..., support]
-    return Solution(theta, support, dual_coef, run.steps, certificate, lost_to_rounding)
+    start = Start.after(iterate, theta)
+    return Solution(theta, support, dual_coef, run.steps, certificate, lost_to_rounding, start)
 
 
 def _polished(iterate: Iterate) -> Floats:
@@ -59,6 +63,8 @@ def _polished(iterate: Iterate) -> Floats:
     if theta.ndim == 2:
         shared = slice(None) if problem.lasso is None else problem.ridge + problem.lasso == 0.0
         theta[:, shared] -= theta[:, shared].mean(axis=0)
+        if isinstance(problem.loss, CrammerSinger) and problem.free_intercept:
+            theta[:, -1] += middle_shifts(problem, factor * iterate.margins, iterate.shares)
     elif type(problem.loss) is Hinge and problem.free_intercept:
         assert isinstance(problem, BinaryProblem)
         theta[-1] += _best_shift(problem, factor * iterate.margins)

@@ -134,7 +134,7 @@ def test_verbose_shows_the_gap_falling(loss, shape, capsys):
 def test_verbose_names_each_class(capsys):
     X, y = noisy(classes=3)
     LinearSVM(verbose=True).fit(X, np.array(["a", "b", "c"])[y])
-    assert set(re.findall("class '(.)'", capsys.readouterr().err)) == {"a", "b", "c"}
+    assert set(re.findall("'(.)' against", capsys.readouterr().err)) == {"a", "b", "c"}
 
 
 LONG_FIT = """

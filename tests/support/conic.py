@@ -15,7 +15,7 @@ class Optimum(NamedTuple):
     coef: np.ndarray
 
 
-def optimum(X, y, loss, C=1.0, weights=None, fit_intercept=True):
+def optimum(X, y, loss, C=1.0, weights=None, fit_intercept=True, l1_ratio=0.0):
     """`loss` is "hinge", "squared_hinge" or "logistic", which is softmax for three classes on."""
     X = X.toarray() if sp.issparse(X) else np.asarray(X, dtype=float)
     classes, labels = np.unique(y, return_inverse=True)
@@ -25,20 +25,38 @@ def optimum(X, y, loss, C=1.0, weights=None, fit_intercept=True):
 
     # Solving in units of each column's size, and of the mean c, keeps Clarabel's digits.
     sizes = np.maximum(np.abs(A).max(axis=0), 1 / np.sqrt(c.mean()))
-    ridge = (np.arange(A.shape[1]) < d) / sizes**2 / c.mean()
+    ridge = (1 - l1_ratio) * (np.arange(A.shape[1]) < d) / sizes**2 / c.mean()
     if loss == "logistic":
         program = _logistic(A / sizes, labels, len(classes), c / c.mean(), ridge * np.isfinite(C))
     else:
         margins = (2.0 * labels - 1)[:, None] * A / sizes
         program = _svm(margins, c / c.mean(), ridge, "hard" if np.isinf(C) else loss)
 
+    n_scores = 1 if len(classes) == 2 else len(classes)
+    if l1_ratio:
+        lasso = l1_ratio * (np.arange(A.shape[1]) < d) / sizes / c.mean()
+        program = _with_lasso(np.tile(lasso, n_scores), *program)
+
     # Below an objective of 1 Clarabel's tolerance is absolute, so solve again in units of it.
     quadratic, linear, *constraints = program
     unit = _solve(*program)[0]
     objective, unknowns = _solve(quadratic / unit, linear / unit, *constraints)
-    n_scores = 1 if len(classes) == 2 else len(classes)
     theta = unknowns[: n_scores * len(sizes)].reshape(n_scores, -1) / sizes
     return Optimum(objective * unit * c.mean(), theta[:, :d])
+
+
+def _with_lasso(lasso, quadratic, linear, rows, offsets, cones):
+    """One more unknown for each weight, at least as large as its magnitude."""
+    pick = np.eye(len(lasso), len(linear))[lasso > 0]
+    k = len(pick)
+    rows = np.block([[rows, np.zeros((len(rows), k))], [pick, np.eye(k)], [-pick, np.eye(k)]])
+    return (
+        np.r_[quadratic, np.zeros(k)],
+        np.r_[linear, lasso[lasso > 0]],
+        rows,
+        np.r_[offsets, np.zeros(2 * k)],
+        [*cones, clarabel.NonnegativeConeT(2 * k)],
+    )
 
 
 def _svm(margins, c, ridge, loss):

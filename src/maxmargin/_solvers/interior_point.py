@@ -12,7 +12,8 @@ The optimum satisfies
 Each row's barrier is weighted by c, so a weight of 2 follows the same path as a repeated row.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -23,14 +24,20 @@ from maxmargin._solvers.problem import Problem
 from maxmargin._solvers.stall import StallWatch
 from maxmargin._types import Floats
 
+# (theta, shares, estimate, margins) as an iterate of the problem that the caller has in mind.
+AsIterate = Callable[[Floats, Floats, float, Floats], Iterate]
+
 _MAX_STEPS = 300
 _TO_BOUNDARY = 0.995
 
 
-def interior_point(problem: Problem, tol: float) -> Iterator[Iterate]:
+def interior_point(
+    problem: Problem, tol: float, as_iterate: AsIterate | None = None
+) -> Iterator[Iterate]:
     """Once within `tol`, yields each step's active-set solution, whose zeros are exact."""
     loss, c = problem.loss, problem.c
     assert isinstance(loss, MarginLoss)
+    as_iterate = as_iterate or partial(Iterate, problem)
     sides = np.array([1.0, -1.0] if np.isfinite(loss.max_share) else [1.0])
     theta, margins = problem.zeros()
     room = np.full((len(sides), len(c)), 0.5)
@@ -72,18 +79,20 @@ def interior_point(problem: Problem, tol: float) -> Iterator[Iterate]:
             break
         shares = np.minimum(room[0], loss.max_share)
         if estimate > tol:
-            yield Iterate(problem, theta, shares, estimate, margins)
+            yield as_iterate(theta, shares, estimate, margins)
             continue
 
         # Of each pair, the one that is falling faster is the one that ends at zero.
-        exact = _on_active_set(problem, theta, shares, give, room_rate < slack_rate)
+        exact = as_iterate(
+            *_on_active_set(problem, theta, margins, shares, give, room_rate < slack_rate)
+        )
         yield exact
-        candidate = Iterate(problem, theta, shares, estimate, margins)
+        candidate = as_iterate(theta, shares, estimate, margins)
         if inner is None or candidate.gap < inner.gap:
             inner = candidate
         if watch.stalled(min(exact.gap, inner.gap)):
             break
-    yield inner or Iterate(problem, theta, np.minimum(room[0], loss.max_share))
+    yield inner or as_iterate(theta, np.minimum(room[0], loss.max_share), 0.0, margins)
 
 
 def _direction(
@@ -96,8 +105,8 @@ def _direction(
 
 
 def _on_active_set(
-    problem: Problem, theta: Floats, shares: Floats, give: Floats, at_bound: Floats
-) -> Iterate:
+    problem: Problem, theta: Floats, margins: Floats, shares: Floats, give: Floats, at_bound: Floats
+) -> tuple[Floats, Floats, float, Floats]:
     """Fix the shares that are `at_bound`, and solve for the rest to lie on the margin.
 
     Their rows may be dependent, so this takes proximal steps, which move to the nearest solution.
@@ -108,9 +117,8 @@ def _on_active_set(
     shares = np.where(free, shares, ~at_bound[0])
     give = give * free
     solve = factor(problem, problem.c * give)
-    margins = problem.margins(theta)
     for _ in range(3):
         shortfall = 1.0 - margins - loss.softness * shares
         d_theta, d_margins, d_share = _direction(problem, solve, theta, shares, give, shortfall)
         theta, margins, shares = theta + d_theta, margins + d_margins, shares + d_share
-    return Iterate(problem, theta, shares.clip(0.0, loss.max_share), margins=margins)
+    return theta, shares.clip(0.0, loss.max_share), 0.0, margins

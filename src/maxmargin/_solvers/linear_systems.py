@@ -50,7 +50,7 @@ def cholesky(hessian: Floats, least_growth: float = 4e-15) -> Operator:
 
 def factor(problem: Problem, weights: Floats) -> Operator:
     """The inverse of R + A' diag(weights) A."""
-    hessian = problem.X.gram(weights)
+    hessian = problem.gram(weights)
     hessian.flat[:: len(hessian) + 1] += problem.ridge
     return cholesky(hessian)
 
@@ -119,13 +119,17 @@ def iterative(problem: Problem, curvature: Floats, rhs: Floats, accuracy: float)
 
 
 def conjugate_gradients(
-    multiply: Operator, precondition: Operator, rhs: Floats, accuracy: float
+    multiply: Operator,
+    precondition: Operator,
+    rhs: Floats,
+    accuracy: float,
+    max_steps: int = _MAX_CG_STEPS,
 ) -> Floats:
     solution, residual = np.zeros_like(rhs), rhs.copy()
     direction = precondition(residual)
     size = np.vdot(residual, direction)
     goal = accuracy**2 * size
-    for _ in range(_MAX_CG_STEPS):
+    for _ in range(max_steps):
         product = multiply(direction)
         bend = np.vdot(direction, product)
         if not bend > 0.0:
@@ -152,8 +156,24 @@ def _diagonal(problem: Problem, weights: Floats) -> Floats:
     return scales
 
 
-def _multiclass_hessian(problem: MulticlassProblem, shares: Floats) -> Floats:
-    p = problem.probabilities(shares)
+def loss_diagonal(problem: Problem, curvature: Floats) -> Floats:
+    """The diagonal of `loss_hessian`, shaped as theta is."""
+    return problem.X.gram_diagonal(_own_block_weights(problem, curvature))
+
+
+def _own_block_weights(problem: Problem, curvature: Floats) -> Floats:
+    if not isinstance(problem, MulticlassProblem):
+        return problem.c * curvature
+    rest = 1.0 - curvature
+    rest[problem.own] = curvature.sum(axis=0)
+    return problem.c * problem.probabilities(curvature) * rest
+
+
+def loss_hessian(problem: Problem, curvature: Floats) -> Floats:
+    """On the flattened theta."""
+    if not isinstance(problem, MulticlassProblem):
+        return problem.gram(problem.c * curvature)
+    p = problem.probabilities(curvature)
     classes, width = problem.n_classes, problem.X.n_columns
     hessian = np.zeros((classes, width, classes, width))
     for j, k in combinations(range(classes), 2):
@@ -161,6 +181,12 @@ def _multiclass_hessian(problem: MulticlassProblem, shares: Floats) -> Floats:
         hessian[j, :, k] = hessian[k, :, j] = -block
         hessian[j, :, j] += block
         hessian[k, :, k] += block
+    return hessian.reshape(classes * width, -1)
+
+
+def _multiclass_hessian(problem: MulticlassProblem, shares: Floats) -> Floats:
+    classes, width = problem.theta_shape
+    hessian = loss_hessian(problem, shares).reshape(classes, width, classes, width)
     # Adding one vector to every class leaves the loss alone. The optimum has no part in those
     # directions, so giving them curvature changes nothing but the conditioning.
     least = np.einsum("kjkj->kj", hessian).min(axis=0)
@@ -172,9 +198,7 @@ def _multiclass_hessian(problem: MulticlassProblem, shares: Floats) -> Floats:
 
 def _multiclass_preconditioner(problem: MulticlassProblem, shares: Floats) -> Operator:
     """Each class's own block, or its diagonal, kept to steps that sum to zero over the classes."""
-    rest = 1.0 - shares
-    rest[problem.own] = shares.sum(axis=0)
-    weights = problem.c * problem.probabilities(shares) * rest
+    weights = _own_block_weights(problem, shares)
     width = problem.X.n_columns
     if problem.n_classes * width**2 <= _MAX_BLOCK_ENTRIES and width**2 <= problem.X.n_entries:
         blocks = [factor(problem, class_weights) for class_weights in weights]

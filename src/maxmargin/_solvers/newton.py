@@ -65,20 +65,31 @@ def newton_step(problem: Problem, point: Point, system: System, accuracy: float)
     return search_along(problem, point, direction)
 
 
-def search_along(problem: Problem, point: Point, direction: Floats) -> Step:
-    """Find a near-zero of the slope, which keeps its digits after the objective has lost them."""
-    decrement = -float(np.vdot(point.gradient, direction))
+def search_along(
+    problem: Problem,
+    point: Point,
+    direction: Floats,
+    change: Floats | None = None,
+    lasso_slope: float = 0.0,
+) -> Step:
+    """Find a near-zero of the slope, which keeps its digits after the objective has lost them.
+
+    `change` is the direction's margins, if known. A lasso is linear only up to the full step.
+    """
+    decrement = -float(np.vdot(point.gradient, direction)) - lasso_slope
     if not 0.0 < decrement < np.inf:
         return Step(point, 0.0)
-    change = problem.margins(direction)
+    change = problem.margins(direction) if change is None else change
     weighted_change = problem.c * change
     shares_at = problem.loss.along(point.margins, change)
     ridged = problem.ridge * direction
-    penalty_slope = float(np.vdot(ridged, point.theta))
+    penalty_slope = float(np.vdot(ridged, point.theta)) + lasso_slope
     penalty_bend = float(np.vdot(ridged, direction))
 
     low, low_slope, high, high_slope = 0.0, -decrement, np.inf, np.inf
     length = 1.0
+    # Without a penalty, longer steps would hide the signs of separation.
+    may_extend = problem.penalised and problem.lasso is None
     for trials_left in reversed(range(_MAX_TRIALS)):
         shares = shares_at(length)
         slope = penalty_slope + length * penalty_bend - float(np.vdot(weighted_change, shares))
@@ -86,8 +97,7 @@ def search_along(problem: Problem, point: Point, direction: Floats) -> Step:
         # step is Newton's own.
         flat = abs(slope) <= _FLAT_ENOUGH * decrement
         gained = slope <= 0.0 or slope * (length - low) <= max(-low_slope * low, 1e-3 * decrement)
-        # Without a penalty, longer steps would hide the signs of separation.
-        enough = (flat and gained) or (slope <= 0.0 and length == 1.0 and not problem.penalised)
+        enough = (flat and gained) or (slope <= 0.0 and length == 1.0 and not may_extend)
         if enough or decrement < 1e-14 * abs(penalty_slope) or not trials_left:
             break
         if slope < 0.0:

@@ -2,13 +2,20 @@
 
 from collections.abc import Iterator
 
-from maxmargin._losses import CrammerSinger, MarginLoss
+from maxmargin._losses import CrammerSinger, Hinge, MarginLoss
 from maxmargin._solvers.augmented_lagrangian import augmented_lagrangian
 from maxmargin._solvers.band import sample_and_band, worth_banding
 from maxmargin._solvers.crammer_singer import crammer_singer_solvers
 from maxmargin._solvers.interior_point import interior_point
 from maxmargin._solvers.iterate import Iterate, origin
 from maxmargin._solvers.ladder import capped, is_extreme
+from maxmargin._solvers.lasso_hinge import (
+    multiplier_method,
+    needs_working_sets,
+    on_working_sets,
+    until_cheap,
+)
+from maxmargin._solvers.lasso_rounding import with_room
 from maxmargin._solvers.linear_systems import (
     can_factor,
     cheap_to_factor,
@@ -18,6 +25,7 @@ from maxmargin._solvers.linear_systems import (
 )
 from maxmargin._solvers.newton import newton
 from maxmargin._solvers.problem import BinaryProblem, MulticlassProblem, Problem
+from maxmargin._solvers.proximal_newton import proximal_newton
 from maxmargin._solvers.row_span import fits_row_span, row_span
 from maxmargin._solvers.run import Run, Solver
 from maxmargin._solvers.sample import from_sample, worth_sampling
@@ -66,7 +74,9 @@ def _solvers(problem: Problem, run: Run, aim: float) -> Iterator[Solver]:
 
 
 def _solvers_for_loss(problem: Problem, run: Run, aim: float) -> Iterator[Solver]:
-    if isinstance(problem.loss, CrammerSinger):
+    if problem.lasso is not None:
+        yield from _lasso_solvers(problem, run, aim)
+    elif isinstance(problem.loss, CrammerSinger):
         assert isinstance(problem, MulticlassProblem)
         yield from crammer_singer_solvers(problem, run, aim)
     elif isinstance(problem.loss, MarginLoss):
@@ -74,6 +84,23 @@ def _solvers_for_loss(problem: Problem, run: Run, aim: float) -> Iterator[Solver
         yield from _margin_solvers(problem, run, aim)
     else:
         yield from _smooth_solvers(problem, run, _MAX_NEWTON_STEPS)
+
+
+def _lasso_solvers(problem: Problem, run: Run, aim: float) -> Iterator[Solver]:
+    def surest(problem: Problem) -> Solver:
+        if isinstance(problem.loss, Hinge):
+            return lambda best: on_working_sets(problem, best, run, aim)
+        return lambda best: proximal_newton(problem, best, aim, exact=True)
+
+    hinge = isinstance(problem.loss, Hinge)
+    if not hinge:
+        yield lambda best: proximal_newton(problem, best, aim, exact=False)
+    elif needs_working_sets(problem):
+        yield lambda best: until_cheap(multiplier_method(problem, best, patience=6))
+    yield surest(problem)
+    yield lambda best: with_room(best, surest)
+    if hinge:
+        yield lambda best: multiplier_method(problem, best, patience=30)
 
 
 def _smooth_solvers(problem: Problem, run: Run, max_steps: int) -> Iterator[Solver]:

@@ -93,6 +93,9 @@ class Problem(ABC):
     def pull(self, shares: Floats) -> Floats:
         return self.X.rmatvec(self.signed(shares))
 
+    def gram(self, weights: Floats) -> Floats:
+        return self.X.gram(weights)
+
     def primal(self, theta: Floats, margins: Floats) -> float:
         penalty = 0.5 * np.vdot(theta, self.ridge * theta)
         if self.lasso is not None:
@@ -123,11 +126,11 @@ class Problem(ABC):
             size = np.maximum(size / excess - self.lasso, 0.0)
         return shares, gain - 0.5 * float(np.vdot(size, give * size))
 
-    def on_columns(self, columns: Indices) -> "Problem":
-        """The problem with the other columns' weights held at zero."""
+    def on_columns(self, columns: Indices, X: Matrix) -> "Problem":
+        """The problem with the other columns' weights held at zero. X holds just these."""
         kept = np.append(columns, -1)
         lasso = None if self.lasso is None else self.lasso[kept]
-        return replace(self, X=self.X.take_columns(columns), ridge=self.ridge[kept], lasso=lasso)
+        return replace(self, X=X, ridge=self.ridge[kept], lasso=lasso)
 
     def residual(self, shares: Floats, pull: Floats) -> float:
         """The largest entry of the pull, relative to the size of its terms."""

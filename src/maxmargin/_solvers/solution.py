@@ -61,8 +61,10 @@ def _polished(iterate: Iterate) -> Floats:
     factor = iterate.stretched[0]
     theta = factor * iterate.theta
     if theta.ndim == 2:
-        shared = slice(None) if problem.lasso is None else problem.ridge + problem.lasso == 0.0
-        theta[:, shared] -= theta[:, shared].mean(axis=0)
+        if problem.lasso is None:
+            theta -= theta.mean(axis=0)
+        elif problem.free_intercept:
+            theta[:, -1] -= problem.X.uncentred(theta)[:, -1].mean()
         if isinstance(problem.loss, CrammerSinger) and problem.free_intercept:
             theta[:, -1] += middle_shifts(problem, factor * iterate.margins, iterate.shares)
     elif type(problem.loss) is Hinge and problem.free_intercept:

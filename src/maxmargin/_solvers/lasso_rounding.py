@@ -23,11 +23,11 @@ _LEAST_SHARE = 2e-6
 def with_room(best: Iterate, solver_for: Callable[[Problem], Solver]) -> Iterator[Iterate]:
     problem = best.problem
     assert problem.lasso is not None
-    ratio = 1.0
+    ratio, alpha = 1.0, min(problem.c.max(), best.primal)
     if isinstance(problem.loss, SquaredHinge):
         share = best.primal / problem.c.mean()  # about their sum, on separable data
         ratio = min(1.0, share / _LEAST_SHARE)
-    alpha = min(problem.c.max(), best.primal)
+        alpha = max(alpha, 0.01 * ratio * problem.c.max())  # its rounding is the margins' times c
     room = np.minimum(_ROOM * alpha * problem.X.column_norms, 0.5 * problem.lasso)
     near = replace(problem, c=ratio * problem.c, lasso=problem.lasso - room)
 

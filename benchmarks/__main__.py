@@ -38,6 +38,8 @@ def main() -> None:
             file = Path(scratch, "problem")
             file.write_bytes(pickle.dumps(problem))
             for suite in suites:
+                if name not in (SUITES[suite].only or [name]):
+                    continue
                 longer = targets.patience(suite, name)
                 result = race(SUITES[suite], problem, file, arguments.cap, longer)
                 results.setdefault(suite, {})[name] = result

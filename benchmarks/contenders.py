@@ -1,7 +1,7 @@
 """Who runs, and how each is called."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import joblib
@@ -106,6 +106,8 @@ class Suite:
     loss: str
     accuracy: float  # what the tighter tolerances must reach
     contenders: tuple[Contender, ...]
+    lasso: bool = False
+    only: tuple[str, ...] = ()  # if any, the problems that it runs on
 
 
 SUITES = {
@@ -146,5 +148,25 @@ SUITES = {
             logistic("newton-cg"),
             logistic("newton-cholesky", max_columns=2000),
         ),
+    ),
+    "lasso": Suite(
+        "logistic",
+        1e-6,
+        (
+            ours(maxmargin.LogisticRegression, penalty="l1"),
+            replace(logistic("liblinear", l1_ratio=1), max_classes=2),
+            logistic("saga", l1_ratio=1),
+        ),
+        lasso=True,
+        only=("imdb", "letter", "news20"),
+    ),
+    "crammer_singer": Suite(
+        "crammer_singer",
+        1e-6,
+        (
+            ours(maxmargin.LinearSVM, multi_class="crammer_singer"),
+            linear_svc(1e-5, 1e-6, multi_class="crammer_singer"),
+        ),
+        only=("letter", "news20"),
     ),
 }

@@ -24,6 +24,8 @@ def write_page(results: dict[str, Any], folder: Path) -> Path:
         memory=section("hinge", tables.memory),
         squared_hinge=section("squared_hinge", tables.squared_hinge),
         logistic=section("logistic", tables.against_fastest, "logistic"),
+        lasso=section("lasso", tables.against_fastest, "lasso"),
+        crammer_singer=section("crammer_singer", tables.against_fastest, "crammer_singer"),
         costs=tables.costs(results["costs"]) if "costs" in results else _NOT_RUN,
     )
     if "hinge" in results:

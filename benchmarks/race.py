@@ -56,7 +56,7 @@ def race(suite: Suite, problem: Problem, file: Path, cap: float, longer: dict[st
         return _with_penalised_intercept(us, problem) if with_intercept else proof.dual
 
     def above(entry: Entry, with_intercept: bool) -> float:
-        value = objective(problem, suite.loss, entry.fits[0].theta, with_intercept)
+        value = objective(problem, suite, entry.fits[0].theta, with_intercept)
         return value / optimum(with_intercept) - 1
 
     entries = {(us.name, "default"): ours}
@@ -70,7 +70,7 @@ def race(suite: Suite, problem: Problem, file: Path, cap: float, longer: dict[st
         for extra in peer.tighter:
             if entry.capped or above(entry, peer.penalises_intercept) <= suite.accuracy:
                 break
-            entry = Entry(process, extra, cap)
+            entry = Entry(process, extra, cap if suite.accuracy > 1e-6 else own_cap)
             entry.run()
         entries[peer.name, "tight"] = entry
 

@@ -1,5 +1,7 @@
 """How many times as fast as a peer we aim to be."""
 
+from benchmarks.contenders import SUITES
+
 # With the hinge, against the peer at its defaults.
 HINGE = {
     "wine": ("LinearSVC", 2),
@@ -34,4 +36,4 @@ def patience(suite: str, problem: str) -> dict[str, float]:
         peer, ratio = HINGE[problem]
         return {"LinearSVC": 1.5, peer: 1.5 * ratio}
     ratio = SQUARED_HINGE if suite == "squared_hinge" else against_fastest(suite, problem)
-    return dict.fromkeys(("LinearSVC", "lbfgs", "newton-cg", "newton-cholesky"), 1.5 * ratio)
+    return dict.fromkeys((contender.name for contender in SUITES[suite].contenders), 1.5 * ratio)

@@ -31,6 +31,7 @@ from maxmargin._solvers.run import Run, Solver
 from maxmargin._solvers.sample import from_sample, worth_sampling
 
 _MAX_COPIED_FOR_SPAN = 2**20
+_MAX_UNEVEN = 20.0  # the largest column over the mean, for inner products to keep their digits
 _MAX_NEWTON_STEPS = 500
 # Past this many steps, the squared hinge is acting like a hard margin.
 _MAX_SQUARED_HINGE_STEPS = 40
@@ -66,6 +67,8 @@ def _solvers(problem: Problem, run: Run, aim: float) -> Iterator[Solver]:
     X = problem.X
     wide = X.n_columns > 1.5 * X.n_rows + 30 and 4 * X.n_entries >= X.n_rows * X.n_columns
     first = wide and X.n_entries <= _MAX_COPIED_FOR_SPAN and fits_row_span(problem)
+    if first and X.column_norms.max() < _MAX_UNEVEN * X.column_norms[:-1].mean():
+        yield lambda _: row_span(problem, run, aim, _minimise_as_it_is, quick=True)
     if first:
         yield lambda _: row_span(problem, run, aim, _minimise_as_it_is)
     yield from _solvers_for_loss(problem, run, aim)

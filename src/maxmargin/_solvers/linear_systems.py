@@ -18,6 +18,7 @@ _MIN_UPDATED_WORK = 2e7  # multiply-adds in a Gram matrix of all rows
 _MAX_CG_STEPS = 500
 # Blocks of the preconditioner are factored if they hold no more numbers than this.
 _MAX_BLOCK_ENTRIES = 2**24
+_MIN_SAMPLED_ROWS, _SAMPLED_ROWS_PER_COLUMN = 1500, 6
 
 
 def can_factor(problem: Problem) -> bool:
@@ -201,7 +202,8 @@ def _multiclass_preconditioner(problem: MulticlassProblem, shares: Floats) -> Op
     weights = _own_block_weights(problem, shares)
     width = problem.X.n_columns
     if problem.n_classes * width**2 <= _MAX_BLOCK_ENTRIES and width**2 <= problem.X.n_entries:
-        blocks = [factor(problem, class_weights) for class_weights in weights]
+        diagonals = problem.X.gram_diagonal(weights)
+        blocks = [_sampled_factor(problem, *pair) for pair in zip(weights, diagonals, strict=True)]
 
         def divide(residual: Floats) -> Floats:
             return np.array([solve(part) for solve, part in zip(blocks, residual, strict=True)])
@@ -216,3 +218,17 @@ def _multiclass_preconditioner(problem: MulticlassProblem, shares: Floats) -> Op
         return step - step.mean(axis=0)
 
     return precondition
+
+
+def _sampled_factor(problem: Problem, weights: Floats, diagonal: Floats) -> Operator:
+    """Nearly `factor`, from evenly spaced rows drawn in proportion to their weights."""
+    size = max(_MIN_SAMPLED_ROWS, _SAMPLED_ROWS_PER_COLUMN * problem.X.n_columns)
+    if np.count_nonzero(weights) <= 2 * size:
+        return factor(problem, weights)
+    chance = np.minimum(weights * (size / weights.sum()), 1.0)
+    drawn = np.diff(np.floor(np.cumsum(chance)), prepend=0.0) > 0.0
+    hessian = problem.gram(np.divide(weights, chance, out=np.zeros_like(weights), where=drawn))
+    # A rare column may be missing from the sample.
+    missing = np.maximum(0.5 * diagonal - hessian.diagonal(), 0.0)
+    hessian.flat[:: len(hessian) + 1] += problem.ridge + missing
+    return cholesky(hessian)

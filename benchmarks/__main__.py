@@ -9,14 +9,14 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import problems, targets
+from benchmarks import problems, targets, tuning
 from benchmarks.contenders import CORES, SUITES
 from benchmarks.costs import costs
 from benchmarks.page import write_page
 from benchmarks.race import race
 
 _PACKAGES = "maxmargin", "numpy", "numba", "scikit-learn", "liblinear-multicore", "snapml"
-_PARTS = [*SUITES, "costs"]
+_PARTS = [*SUITES, "tuning", "costs"]
 
 
 def main() -> None:
@@ -45,6 +45,10 @@ def main() -> None:
                 results.setdefault(suite, {})[name] = result
                 print(name, suite, _summary(result["runs"]), flush=True)
                 keep()
+    tuned = [name for name in tuning.NAMES if name in arguments.problems]
+    if "tuning" in arguments.parts and tuned:
+        results["tuning"] = tuning.tuning(tuned, arguments.data)
+        keep()
     if "costs" in arguments.parts:
         results["costs"] = costs(arguments.data)
         keep()

@@ -25,7 +25,7 @@ class Outcomes(NamedTuple):
     counts: Floats  # how many rows each stands for
 
     @classmethod
-    def of(cls, data: TrainingData, rows: Indices) -> "Outcomes":
+    def of(cls, data: TrainingData, rows: Indices | slice) -> "Outcomes":
         counts = np.maximum(data.sample_weights[rows], 1.0)
         return cls(data.labels[rows], data.weights[rows], counts)
 
@@ -85,21 +85,22 @@ def best_scaling(scores: Floats, outcomes: Outcomes, with_offsets: bool) -> Scal
         return float(weights @ (np.log(total) + top) - wanted @ theta), odds / total
 
     free = np.append(True, np.full(len(scores), with_offsets))
-    theta = np.append(_LEAST_SLOPE, np.log(wanted[1:]) * with_offsets)
+    # At the least slope the best offsets are known, so a first step downhill ends the search.
+    theta = np.append(_LEAST_SLOPE if with_offsets else 2.0, np.log(wanted[1:]) * with_offsets)
     loss, chances = evaluate(theta)
     for _ in range(_MAX_STEPS):
         step, decrement = _newton_step(scores, chances, weights, wanted, free)
-        if theta[0] <= _LEAST_SLOPE and step[0] <= 0.0:
+        if theta[0] <= 1.001 * _LEAST_SLOPE and step[0] <= 0.0:
             break
         if theta[0] + step[0] < _LEAST_SLOPE:
-            step *= 0.5 * (_LEAST_SLOPE - theta[0]) / step[0]
+            step *= (0.5 if with_offsets else 1.0) * (_LEAST_SLOPE - theta[0]) / step[0]
         for _ in range(_MAX_STEPS):
             reached, chances = evaluate(theta + step)
             if reached <= loss + 1e-13:
                 break
             step *= 0.5
         theta, loss = theta + step, reached
-        if decrement <= (1e-12 if with_offsets else 1e-5) * loss:
+        if decrement <= (1e-12 if with_offsets else 1e-4) * loss:
             break
     slope = theta[0] / size if size < np.inf else _LEAST_SLOPE
     offsets = theta[1:] - slope * means

@@ -68,7 +68,8 @@ class CertifiedClassifier(LinearClassifier, ABC):
             data = training_data(self, X, y, sample_weight)
             prepared = self._prepare(data, workers, self._folds(data, X, y))
             solutions = self._fit(prepared, settings, self._warm_starts(prepared))
-        self._warn_unless_optimal(solutions)
+        if doubt := self._doubt(solutions):
+            warnings.warn(doubt, stacklevel=2)
         return self
 
     def _check(self) -> None:
@@ -121,16 +122,14 @@ class CertifiedClassifier(LinearClassifier, ABC):
     def _keep(self, solutions: list[Solution], prepared: Prepared) -> None:
         """Set the fitted attributes that are particular to this estimator."""
 
-    def _warn_unless_optimal(self, solutions: list[Solution], where: str = "") -> None:
+    def _doubt(self, solutions: list[Solution], where: str = "") -> Warning | None:
+        """The warning that an unproven fit must give."""
         proof = combined([solution.certificate for solution in solutions])
         status, gap = proof.status, proof.gap
         if status == "optimal":
-            return
+            return None
         rounding = status == "stalled" and any(part.lost_to_rounding for part in solutions)
-        warnings.warn(
+        return ConvergenceWarning(
             f"The fit{where} is not proven optimal: it ended with status {status!r} at a duality "
-            f"gap of {gap:.3g} (tol is {self.tol:g}). "
-            f"{_ADVICE['rounding' if rounding else status]}",
-            ConvergenceWarning,
-            stacklevel=3,
+            f"gap of {gap:.3g} (tol is {self.tol:g}). {_ADVICE['rounding' if rounding else status]}"
         )

@@ -1,5 +1,6 @@
 """Fits at many values of C, each starting from the one before."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from copy import copy
 from numbers import Integral
@@ -12,11 +13,14 @@ from maxmargin._estimators.grid import grid_for
 from maxmargin._estimators.parameters import is_grid
 from maxmargin._estimators.regularised import RegularisedClassifier
 from maxmargin._estimators.training_data import training_data
-from maxmargin._solvers import Settings, Solution
+from maxmargin._solvers import Settings, Solution, Start
+from maxmargin._solvers.warm import descends_on_dual
 from maxmargin._threads import thread_pool
-from maxmargin._types import ArrayLike, Floats
+from maxmargin._types import ArrayLike, Floats, Indices
 
 Model = TypeVar("Model", bound=RegularisedClassifier)
+
+_MAX_CHAINS = 4  # more would leave each fit too far from the one before
 
 
 def regularization_path(
@@ -54,17 +58,31 @@ def regularization_path(
     template.C = 1.0 if isinstance(Cs, Integral) else float(np.max(Cs))
     template._check()
 
-    settings, fitted = template._settings(), {}
+    settings, fitted, doubts = template._settings(), {}, {}
     with thread_pool(template.n_jobs) as workers:
         data = training_data(template, X, y, sample_weight)
         prepared = template._prepare(data, workers, template._folds(data, X, y))
         values = values_of(Cs, template, prepared)
-        order = np.argsort(values, kind="stable")
-        fits = climb(template, prepared, settings, values[order])
-        for position, (model, solutions) in zip(order, fits, strict=True):
-            model._warn_unless_optimal(solutions, f" at C={model.C:g}")
-            fitted[position] = model
+        order, chains = np.argsort(values, kind="stable"), _chains(template, prepared)
+
+        def follow(positions: Indices) -> None:
+            fits = climb(template, prepared, settings, values[positions])
+            for position, (model, solutions) in zip(positions, fits, strict=True):
+                fitted[position] = model
+                doubts[position] = model._doubt(solutions, f" at C={model.C:g}")
+
+        workers.map(follow, [order[first::chains] for first in range(chains)])
+    for position in order:
+        if doubt := doubts[position]:
+            warnings.warn(doubt, stacklevel=2)
     return [fitted[position] for position in range(len(values))]
+
+
+def _chains(template: RegularisedClassifier, prepared: Prepared) -> int:
+    """Threads that one fit cannot keep busy take the values of C in turn."""
+    problem = template._objective(prepared.data, prepared.matrix).binary(1)
+    is_serial = len(prepared.data.classes) == 2 and descends_on_dual(problem)
+    return min(prepared.workers.count, _MAX_CHAINS) if is_serial else 1
 
 
 def values_of(Cs: Any, template: RegularisedClassifier, prepared: Prepared) -> Floats:
@@ -78,10 +96,11 @@ def values_of(Cs: Any, template: RegularisedClassifier, prepared: Prepared) -> F
 def climb(
     template: Model, prepared: Prepared, settings: Settings, Cs: Iterable[float]
 ) -> Iterator[tuple[Model, list[Solution]]]:
-    starts = None
+    starts: list[Start] | None = None
     for C in Cs:
         model = copy(template)
         model.C = float(C)
         solutions = model._fit(prepared, settings, starts)
-        starts = [solution.start for solution in solutions]
+        ends = [solution.start for solution in solutions]
+        starts = ends if starts is None else list(map(Start.following, ends, starts))
         yield model, solutions

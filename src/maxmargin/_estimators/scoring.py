@@ -13,6 +13,9 @@ from maxmargin._types import Array, Floats, Indices
 # Takes all the data and a fold's held-out rows, and gives the function that scores its models.
 Judge = Callable[[TrainingData, Indices], Callable[[Any], float]]
 
+# Parts of the names of the scorers that read probabilities.
+_PROBABLE = "log_loss", "brier", "roc_auc_ov"
+
 
 def judge_for(scoring: Any, template: Any, weighted: bool) -> Judge:
     if scoring is None:
@@ -20,6 +23,9 @@ def judge_for(scoring: Any, template: Any, weighted: bool) -> Judge:
     from sklearn.metrics import check_scoring  # slow to import
 
     scorer = check_scoring(template, scoring)
+    needs_probabilities = isinstance(scoring, str) and any(word in scoring for word in _PROBABLE)
+    if needs_probabilities and not hasattr(template, "predict_proba"):
+        raise ValueError(f"scoring={scoring!r} needs probability=True.")
     if weighted and not _takes_weights(scorer):
         raise ValueError("With sample weights, scoring must take a `sample_weight` argument.")
 
@@ -43,6 +49,8 @@ def _minus_log_loss(data: TrainingData, rows: Indices) -> Callable[[Any], float]
     boundary lies. Rows of a class that the model never saw say nothing about C.
     """
     X, outcomes = data.X[rows], Outcomes.of(data, rows)
+    # Labels are trusted as far as in all rows, or a small fold would soften them too much.
+    counts = outcomes.counts * (Outcomes.of(data, slice(None)).counts.sum() / outcomes.counts.sum())
 
     def score(model: Any) -> float:
         place = np.full(len(data.classes), -1)
@@ -59,7 +67,7 @@ def _minus_log_loss(data: TrainingData, rows: Indices) -> Callable[[Any], float]
         if hasattr(model, "predict_proba"):
             logs = model._log_proba(scores[:, 0] if scores.shape[1] == 1 else scores)
             return float(np.average(logs[np.arange(len(known)), labels], weights=weights))
-        seen = Outcomes(labels, weights, outcomes.counts[known])
+        seen = Outcomes(labels, weights, counts[known])
         return -best_scaling(_by_class(scores, labels, model), seen, with_offsets=False).loss
 
     return score

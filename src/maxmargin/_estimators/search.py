@@ -73,9 +73,8 @@ class SearchOverC(RegularisedClassifier):
             best = int(np.argmax(means >= np.nanmax(means) - 1e-12))
             self.C_ = float(self.Cs_[best])
             solutions = self._fit(prepared, settings, starts=None)
-        for doubt in self._doubts(curve, best, statuses):
+        for doubt in filter(None, [*self._doubts(curve, best, statuses), self._doubt(solutions)]):
             warnings.warn(doubt, stacklevel=2)
-        self._warn_unless_optimal(solutions)
         return self
 
     @property

@@ -39,6 +39,8 @@ def cholesky(hessian: Floats, least_growth: float = 4e-15) -> Operator:
     Rounding can leave it slightly indefinite, so the diagonal grows by the least relative amount
     that works. Like Cholesky's method itself, that is blind to the scale of the columns.
     """
+    if not len(hessian):  # LAPACK refuses it
+        return np.copy
     diagonal = hessian.diagonal().copy()
     diagonal[diagonal <= 0.0] = 1.0
     for growth in (least_growth, 30.0 * least_growth, 3e3 * least_growth, 1e-7, 1e-4, 1.0):

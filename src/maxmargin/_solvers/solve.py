@@ -8,7 +8,7 @@ from maxmargin._solvers.least_hinge import least_hinge
 from maxmargin._solvers.plan import minimise, minimise_rotated
 from maxmargin._solvers.problem import BinaryProblem, Problem
 from maxmargin._solvers.row_span import fits_row_span
-from maxmargin._solvers.run import Run, Settings
+from maxmargin._solvers.run import Run, Settings, better_of
 from maxmargin._solvers.separation import unpenalised_newton
 from maxmargin._solvers.solution import Solution, certify
 from maxmargin._solvers.warm import Start, resume
@@ -37,7 +37,10 @@ def solve(
         elif not problem.penalised:
             best = run.converge(unpenalised_newton(problem), aim)
         else:
-            best = minimise(problem, run, aim, resume(problem, start) if start else None)
+            warm = resume(problem, start) if start else None
+            best = minimise(problem, run, aim, warm)
+            if warm and not run.limit and best.gap > tol:  # a start must never cost the proof
+                best = better_of(best, minimise(problem, run, aim, None))
         solution = certify(best, run)
         if solution.lost_to_rounding and not (on_ladder or run.limit) and fits_row_span(problem):
             again = certify(minimise_rotated(problem, run, aim), run)

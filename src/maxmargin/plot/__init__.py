@@ -9,7 +9,19 @@ from maxmargin.plot._boundary import boundary
 from maxmargin.plot._drawing import Drawing
 from maxmargin.plot._histories import costs, gaps
 from maxmargin.plot._losses import losses
+from maxmargin.plot._paths import path, validation
 from maxmargin.plot._separators import separators
 from maxmargin.plot._surface import surface
 
-__all__ = ["Drawing", "animation", "boundary", "costs", "gaps", "losses", "separators", "surface"]
+__all__ = [
+    "Drawing",
+    "animation",
+    "boundary",
+    "costs",
+    "gaps",
+    "losses",
+    "path",
+    "separators",
+    "surface",
+    "validation",
+]

@@ -66,7 +66,7 @@ def scene_of(model: Any, X: ArrayLike, y: ArrayLike, feature_names: Sequence[str
 
     if feature_names is None:
         feature_names = getattr(model, "feature_names_in_", None) if columns is None else columns
-    names = _names(feature_names, X.shape[1])
+    names = names_of(feature_names, X.shape[1])
     return Scene(X, _positions(given, classes), classes, names, coef, intercept, scores)
 
 
@@ -153,7 +153,7 @@ def _positions(given: list[Any], classes: list[Any]) -> Indices:
         raise ValueError(f"y holds {unknown}, which is not one of the model's classes.") from None
 
 
-def _names(names: Any, width: int) -> list[str]:
+def names_of(names: Any, width: int) -> list[str]:
     if names is None:
         return [f"feature {j}" for j in range(width)]
     if isinstance(names, str) or len(names) != width:

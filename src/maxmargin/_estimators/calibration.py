@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from maxmargin._estimators.training_data import TrainingData
+from maxmargin._losses import Logistic
 from maxmargin._types import Array, Floats, Indices
 
 # In units of the scores' size. A slope of zero or less would lose their order, or reverse it.
@@ -107,15 +108,38 @@ def best_scaling(scores: Floats, outcomes: Outcomes, with_offsets: bool) -> Scal
     return Scaling(slope, offsets - offsets.mean(), loss)
 
 
+def least_loss(score: Floats, outcomes: Outcomes) -> float:
+    """`best_scaling`'s loss for two classes and no offset. A search needs it for every fit."""
+    weights = outcomes.weights / outcomes.weights.sum()
+    margins = score * (2.0 * outcomes.labels - 1.0)
+    margins /= max(weights @ np.abs(margins), 1e-9)
+    weighted, logistic = weights * margins, Logistic()
+    drag = weighted @ _doubts(outcomes, 2)
+
+    # The loss's derivative is concave in the slope, so Newton's steps from below never overshoot.
+    slope = 0.0
+    for _ in range(_MAX_STEPS):
+        shares = logistic.share(slope * margins)
+        pull, bend = weighted @ shares - drag, (weighted * margins) @ logistic.curvature(shares)
+        if pull <= 0.0 or pull * pull <= 1e-8 * bend:
+            break
+        slope += pull / bend
+    return float(weights @ logistic.value(slope * margins) + slope * drag)
+
+
 def _two_classes(score: Floats, outcomes: Outcomes) -> tuple[float, float]:
     slope, offsets, _ = best_scaling(np.array([-score, score]) / 2.0, outcomes, with_offsets=True)
     return slope, offsets[1] - offsets[0]
 
 
-def _targets(outcomes: Outcomes, n_classes: int) -> Floats:
+def _doubts(outcomes: Outcomes, n_classes: int) -> Floats:
     """A class of n rows is trusted (n + 1) / (n + 2), so separable scores get a finite slope."""
-    labels = outcomes.labels
-    doubt = 1.0 / (np.bincount(labels, outcomes.counts, n_classes)[labels] + 2.0)
+    sizes = np.bincount(outcomes.labels, outcomes.counts, n_classes).astype(np.float64)
+    return np.reciprocal(sizes + 2.0)[outcomes.labels]
+
+
+def _targets(outcomes: Outcomes, n_classes: int) -> Floats:
+    labels, doubt = outcomes.labels, _doubts(outcomes, n_classes)
     targets = np.tile(doubt / (n_classes - 1), (n_classes, 1))
     targets[labels, np.arange(len(labels))] = 1.0 - doubt
     return targets

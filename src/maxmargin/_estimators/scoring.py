@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from maxmargin._estimators.calibration import Outcomes, best_scaling
+from maxmargin._estimators.calibration import Outcomes, best_scaling, least_loss
 from maxmargin._estimators.training_data import TrainingData
 from maxmargin._types import Array, Floats, Indices
 
@@ -68,6 +68,8 @@ def _minus_log_loss(data: TrainingData, rows: Indices) -> Callable[[Any], float]
             logs = model._log_proba(scores[:, 0] if scores.shape[1] == 1 else scores)
             return float(np.average(logs[np.arange(len(known)), labels], weights=weights))
         seen = Outcomes(labels, weights, counts[known])
+        if scores.shape[1] == 1:
+            return -least_loss(scores[:, 0], seen)
         return -best_scaling(_by_class(scores, labels, model), seen, with_offsets=False).loss
 
     return score
@@ -76,8 +78,6 @@ def _minus_log_loss(data: TrainingData, rows: Indices) -> Callable[[Any], float]
 def _by_class(scores: Floats, labels: Array, model: Any) -> Floats:
     """A score for each class and row. For one-vs-one, each rival's against the row's own class."""
     n_classes = len(model.classes_)
-    if n_classes == 2:
-        return scores.T * [[-0.5], [0.5]]
     if not model._by_votes:
         return np.ascontiguousarray(scores.T)
     pair = np.zeros((n_classes, n_classes), np.intp)

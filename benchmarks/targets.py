@@ -34,6 +34,6 @@ def patience(suite: str, problem: str) -> dict[str, float]:
     """The multiples of our time that peers must be allowed for a capped run to settle a target."""
     if suite == "hinge":
         peer, ratio = HINGE[problem]
-        return {"LinearSVC": 1.5, peer: 1.5 * ratio}
+        return {"LinearSVC": 1.25, peer: 1.25 * ratio}
     ratio = SQUARED_HINGE if suite == "squared_hinge" else against_fastest(suite, problem)
-    return dict.fromkeys((contender.name for contender in SUITES[suite].contenders), 1.5 * ratio)
+    return dict.fromkeys((contender.name for contender in SUITES[suite].contenders), 1.25 * ratio)

@@ -89,6 +89,8 @@ def _serve(contender: Contender, problem_file: Path, pipe: Connection) -> None:
         extra, weigh = pipe.recv()
         pipe.send("started")
         model, seconds, memory = measured(partial(contender.fit, data, C, extra), weigh)
+        if seconds < _PAUSE:  # the pause has cooled the caches, which such a short fit would show
+            seconds = measured(partial(contender.fit, data, C, extra), weigh=False)[1]
         certificate = getattr(model, "certificate_", None)
         pipe.send(Fit(seconds, memory, contender.coefficients(model), certificate))
         del model

@@ -60,7 +60,7 @@ def _parse() -> argparse.Namespace:
     parser.add_argument("--data", type=Path, help="the folder of public data sets")
     parser.add_argument("--problems", nargs="+", choices=problems.NAMES, metavar="NAME")
     parser.add_argument("--parts", nargs="*", choices=_PARTS, default=_PARTS)
-    parser.add_argument("--cap", type=float, default=3.0, help="seconds for one fit by a peer")
+    parser.add_argument("--cap", type=float, default=2.0, help="seconds for one fit by a peer")
     parser.add_argument("--output", type=Path, default=Path("build/benchmark"))
     arguments = parser.parse_args()
     available = problems.NAMES if arguments.data else list(problems.BUNDLED)

@@ -121,7 +121,7 @@ SUITES = {
                 "LIBLINEAR",
                 _liblinear_train,
                 {"s": 3, "m": CORES},
-                ({"e": 1e-2}, {"e": 1e-5}),
+                ({"e": 1e-2}, {"e": 1e-3}, {"e": 1e-5}),
                 True,
             ),
             SnapML(
@@ -147,6 +147,8 @@ SUITES = {
             logistic("lbfgs"),
             logistic("newton-cg"),
             logistic("newton-cholesky", max_columns=2000),
+            logistic("sag"),
+            logistic("saga"),
         ),
     ),
     "lasso": Suite(

@@ -89,8 +89,10 @@ def _serve(contender: Contender, problem_file: Path, pipe: Connection) -> None:
         extra, weigh = pipe.recv()
         pipe.send("started")
         model, seconds, memory = measured(partial(contender.fit, data, C, extra), weigh)
-        if seconds < _PAUSE:  # the pause has cooled the caches, which such a short fit would show
+        spent = 0.0
+        while seconds < _PAUSE and spent < _PAUSE / 2:  # so short a fit would feel the pause
             seconds = measured(partial(contender.fit, data, C, extra), weigh=False)[1]
+            spent += seconds
         certificate = getattr(model, "certificate_", None)
         pipe.send(Fit(seconds, memory, contender.coefficients(model), certificate))
         del model

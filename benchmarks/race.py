@@ -50,10 +50,11 @@ def race(suite: Suite, problem: Problem, file: Path, cap: float, longer: dict[st
         ours.fits.clear()
         ours.run()
     proof = ours.fits[0].certificate
+    assert proof.status == "optimal", proof
 
     @cache
     def optimum(with_intercept: bool) -> float:
-        return _with_penalised_intercept(us, problem) if with_intercept else proof.dual
+        return _with_penalised_intercept(us, problem) if with_intercept else proof.primal
 
     def above(entry: Entry, with_intercept: bool) -> float:
         value = objective(problem, suite, entry.fits[0].theta, with_intercept)
@@ -64,13 +65,15 @@ def race(suite: Suite, problem: Problem, file: Path, cap: float, longer: dict[st
         if problem.X.shape[1] > peer.max_columns or problem.y.max() >= peer.max_classes:
             continue
         process = Process(peer, file)
-        own_cap = max(cap, round(longer.get(peer.name, 0.0) * ours.spent))
+        own_cap = max(cap, round(longer.get(peer.name, 1.25) * ours.spent))
         entry = entries[peer.name, "default"] = Entry(process, {}, own_cap)
         entry.run()
+        tight_cap = max(cap, round(1.25 * ours.spent), round(1.25 * entry.spent))
+        tight_cap = max(tight_cap, own_cap) if suite.accuracy <= 1e-6 else tight_cap
         for extra in peer.tighter:
             if entry.capped or above(entry, peer.penalises_intercept) <= suite.accuracy:
                 break
-            entry = Entry(process, extra, cap if suite.accuracy > 1e-6 else own_cap)
+            entry = Entry(process, extra, tight_cap)
             entry.run()
         entries[peer.name, "tight"] = entry
 
@@ -95,7 +98,7 @@ def race(suite: Suite, problem: Problem, file: Path, cap: float, longer: dict[st
         "columns": problem.X.shape[1],
         "sparse": sp.issparse(problem.X),
     }
-    found = {"optimum": proof.primal, "gap": proof.gap, "status": proof.status}
+    found = {"optimum": proof.primal, "gap": proof.gap}
     return shape | {"classes": int(problem.y.max()) + 1} | found | {"runs": runs}
 
 
@@ -107,8 +110,10 @@ def _repeat_in_turn(entries: list[Entry]) -> None:
 
 
 def _with_penalised_intercept(us: Contender, problem: Problem) -> float:
-    """A lower bound, within 1e-6, on the objective that treats b as one more weight."""
+    """The optimum, to 1e-6, of the objective that treats b as one more weight."""
     X, y, C = problem
     ones = np.ones((len(y), 1))
     X = sp.hstack([X, ones], format="csr") if sp.issparse(X) else np.hstack([X, ones])
-    return us.fit((X, y), C, {"fit_intercept": False}).certificate_.dual
+    proof = us.fit((X, y), C, {"fit_intercept": False}).certificate_
+    assert proof.status == "optimal", proof
+    return proof.primal

@@ -14,9 +14,7 @@ Races = dict[str, dict[str, Any]]
 def problems(races: Races) -> str:
     def row(name: str, race: dict[str, Any]) -> list[str]:
         shape = f"{race['rows']:,} × {race['columns']:,}" + (", sparse" if race["sparse"] else "")
-        gap = f"{race['gap']:.0e}" + (
-            "" if race["status"] == "optimal" else f" **{race['status']}**"
-        )
+        gap = f"{race['gap']:.0e}"
         return [name, shape, str(race["classes"]), f"{race['optimum']:.7g}", gap]
 
     header = ["Problem", "Shape", "Classes", "Hinge optimum", "Our gap"]

@@ -19,7 +19,7 @@ from maxmargin import LinearSVM, LinearSVMCV, regularization_path
 
 NAMES = "a9a", "imdb"
 _VALUES = 20
-_PATIENCE = 15.0  # the peer's search is stopped at this many times ours
+_PATIENCE = 11.0  # the peer's search is stopped at this many times ours
 _SHORT = 2.5  # seconds; anything quicker is timed three times
 
 

@@ -19,6 +19,8 @@ _TINY = np.finfo(np.float64).tiny
 class Loss(ABC):
     """A convex, decreasing function of the margin."""
 
+    max_share = 1.0  # of a row's total
+
     @abstractmethod
     def value(self, margins: Floats) -> Floats:
         """Each row's loss."""
@@ -51,7 +53,6 @@ class Loss(ABC):
 class MarginLoss(Loss):
     """A loss that is zero from margin 1 on. Its dual term is a - softness a^2 / 2."""
 
-    max_share: float
     softness: float
 
     def dual(self, shares: Floats) -> Floats:
@@ -64,7 +65,6 @@ class MarginLoss(Loss):
 class Hinge(MarginLoss):
     """max(0, 1 - m)."""
 
-    max_share = 1.0
     softness = 0.0
 
     def value(self, margins: Floats) -> Floats:

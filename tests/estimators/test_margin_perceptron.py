@@ -83,3 +83,9 @@ def test_the_textbook_example(data_folder):
     model = MarginPerceptron().fit(X, y)
     assert model.certificate_.primal == pytest.approx(30.959670, abs=1e-6)
     assert np.count_nonzero(model.predict(X) != y) == 4
+
+
+def test_a_zero_loss_is_proven_whatever_the_rounding():
+    for seed in range(60):
+        X = 3 * np.random.default_rng(seed).uniform(size=(20, 3))
+        assert MarginPerceptron().fit(X, X[:, 0] < 1.5).certificate_.status == "optimal"

@@ -51,3 +51,11 @@ def test_the_first_inseparable_class_is_the_one_reported():
 def test_softmax_with_hundreds_of_classes():
     X, y = noisy(900, 3)[0], np.arange(900) % 300
     assert LogisticRegression().fit(X, y).certificate_.status == "optimal"
+
+
+def test_a_pair_of_classes_far_from_the_rest_has_its_own_centre():
+    X, y = load_iris(return_X_y=True)
+    X[y == 0, 0] += 1e12
+    rows = np.r_[np.tile(np.arange(50), 3), 50:150]
+    model = LinearSVM(multi_class="ovo").fit(X[rows], y[rows])
+    np.testing.assert_allclose(model.coef_[2], -LinearSVM().fit(X[50:], y[50:]).coef_[0], 1e-7)

@@ -171,3 +171,8 @@ def test_a_model_file_keeps_the_fit_without_the_splitter_and_scorer(search, cv, 
     assert (type(loaded), loaded.C_, loaded.cv, loaded.scoring) == (search, model.C_, 5, None)
     np.testing.assert_array_equal(loaded.scores_, model.scores_)
     np.testing.assert_array_equal(loaded.decision_function(X), model.decision_function(X))
+
+
+def test_a_scorer_for_two_classes_is_refused_for_three():
+    with pytest.raises(ValueError, match="needs two classes"):
+        LinearSVMCV(scoring="roc_auc").fit(*noisy(classes=3))

@@ -102,9 +102,15 @@ class CertifiedClassifier(LinearClassifier, ABC):
         self, prepared: Prepared, settings: Settings, starts: Sequence[Start] | None
     ) -> list[Solution]:
         """Solve, and set every fitted attribute but those that validation sets."""
-        data, matrix, columns, workers, _ = prepared
+        data, matrix, columns, _, _ = prepared
         scheme = getattr(self, "multi_class", "ovr")
-        solutions = solve_scheme(self._objective(data, matrix), scheme, settings, workers, starts)
+
+        def matrix_of(rows: Indices) -> Matrix:
+            X = data.X[rows][:, prepared.columns]
+            return checked_matrix(X, matrix.constant, prepared.workers, self._bias() is None)
+
+        objective = self._objective(data, matrix)
+        solutions = solve_scheme(objective, scheme, settings, prepared.workers, starts, matrix_of)
 
         theta = np.vstack([solution.theta for solution in solutions])
         self.__dict__.pop("_tie_order", None)

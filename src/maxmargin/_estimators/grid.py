@@ -1,10 +1,8 @@
 """The values of C worth trying: from a model that says nearly nothing to one barely penalised."""
 
-from itertools import combinations
-
 import numpy as np
 
-from maxmargin._estimators.schemes import Objective
+from maxmargin._estimators.schemes import Objective, contests_of
 from maxmargin._losses import MarginLoss
 from maxmargin._types import Floats
 
@@ -69,6 +67,6 @@ def _pulls_at_zero(objective: Objective, scheme: str, free: bool) -> Floats:
     if scheme != "ovo":
         others = np.array([np.delete(totals, k).sum() for k in range(n_classes)])[:, None]
         return pull(sums, totals, sums.sum(axis=0) - sums, others)
-    pairs = combinations(range(n_classes), 2)
-    pulls = (pull(sums[j], totals[j], sums[k], totals[k]) for j, k in pairs)
+    pairs = contests_of(n_classes, scheme)
+    pulls = (pull(sums[j], totals[j], sums[k], totals[k]) for j, k in pairs if k is not None)
     return max(pulls, key=lambda one: np.abs(one).max())[None]

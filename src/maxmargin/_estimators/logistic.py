@@ -61,7 +61,7 @@ class LogisticRegression(RegularisedClassifier):
     ----------
     coef_ : ndarray of shape (1, features) or (classes, features)
     intercept_ : ndarray of shape (1,) or (classes,)
-        Softmax's intercepts sum to zero.
+        Softmax's free intercepts sum to zero.
     classes_ : ndarray
         Sorted, without those of zero total weight.
     certificate_ : object with `primal`, `dual`, `gap`, `residual` and `status`

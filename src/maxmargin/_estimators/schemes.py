@@ -1,6 +1,6 @@
 """How classes become problems: two at a time, each against the rest, or all together."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -20,7 +20,7 @@ from maxmargin._solvers import (
     solve,
 )
 from maxmargin._threads import Workers
-from maxmargin._types import Floats
+from maxmargin._types import Floats, Indices
 
 MAX_ONE_VS_ONE_CLASSES = 500
 JOINT_SCHEMES = ("softmax", "crammer_singer")
@@ -58,19 +58,23 @@ def solve_scheme(
     settings: Settings,
     workers: Workers,
     starts: Sequence[Start] | None,
+    matrix_of: Callable[[Indices], Matrix],
 ) -> list[Solution]:
-    """The solutions whose thetas, stacked, are the model. `starts` has one for each."""
+    """The solutions whose thetas, stacked, are the model. `starts` has one for each.
+
+    `matrix_of` gives a pair of classes a matrix of their own rows, with its own centre.
+    """
     data, names = objective.data, objective.data.classes.tolist()
     if len(names) > 2 and scheme in JOINT_SCHEMES:
         return [solve(objective.joint(scheme), settings, "", starts[0] if starts else None)]
-    contests = _contests(len(names), scheme)
+    contests = contests_of(len(names), scheme)
 
     def decide(position: int) -> Solution:
         positive, negative = contests[position]
         problem, rows = objective.binary(positive), None
         if negative is not None and len(names) > 2:
             rows = np.flatnonzero((data.labels == positive) | (data.labels == negative))
-            problem = problem.subset(rows, problem.c[rows])
+            problem = replace(problem, X=matrix_of(rows), c=problem.c[rows], y=problem.y[rows])
         rival = "the others" if negative is None else repr(names[negative])
         name = "" if len(names) == 2 else f"{names[positive]!r} against {rival}: "
         try:
@@ -99,7 +103,7 @@ def votes(scores: Floats, n_classes: int) -> tuple[Floats, Floats]:
     return wins.T, sums.T
 
 
-def _contests(n_classes: int, scheme: str) -> list[tuple[int, int | None]]:
+def contests_of(n_classes: int, scheme: str) -> list[tuple[int, int | None]]:
     """The class that positive scores favour, and its rival, or None for all the others."""
     if n_classes == 2:
         return [(1, 0)]

@@ -15,6 +15,15 @@ Judge = Callable[[TrainingData, Indices], Callable[[Any], float]]
 
 # Parts of the names of the scorers that read probabilities.
 _PROBABLE = "log_loss", "brier", "roc_auc_ov"
+_FOR_TWO_CLASSES = "roc_auc", "f1", "precision", "recall", "jaccard"
+
+
+def check_suits_classes(scoring: Any, n_classes: int) -> None:
+    if n_classes > 2 and isinstance(scoring, str) and scoring in _FOR_TWO_CLASSES:
+        raise ValueError(
+            f"scoring={scoring!r} needs two classes, and y has {n_classes:,}. "
+            "Use 'balanced_accuracy' or 'f1_macro'."
+        )
 
 
 def judge_for(scoring: Any, template: Any, weighted: bool) -> Judge:

@@ -13,7 +13,7 @@ from maxmargin._estimators.certified import Prepared
 from maxmargin._estimators.folds import can_train, make_folds
 from maxmargin._estimators.path import climb, values_of
 from maxmargin._estimators.regularised import RegularisedClassifier
-from maxmargin._estimators.scoring import Judge, judge_for
+from maxmargin._estimators.scoring import Judge, check_suits_classes, judge_for
 from maxmargin._estimators.training_data import training_data
 from maxmargin._solvers import Settings
 from maxmargin._threads import thread_pool
@@ -59,6 +59,7 @@ class SearchOverC(RegularisedClassifier):
         judge = judge_for(self.scoring, template, weighted=sample_weight is not None)
         with unchanged_on_failure(self), thread_pool(self.n_jobs) as workers:
             data = training_data(self, X, y, sample_weight)
+            check_suits_classes(self.scoring, len(data.classes))
             prepared = self._prepare(data, workers, make_folds(self.cv, data, X, y, groups))
             template.n_features_in_ = self.n_features_in_
             self.Cs_ = np.unique(values_of(self.Cs, template, prepared))

@@ -1,7 +1,7 @@
 """Mehrotra's predictor-corrector method for the hinge and the squared hinge.
 
 It takes 10 to 30 steps whatever C and the scale of the columns, but each step factors a Gram
-matrix of all rows. So it solves small problems, bands, and what other solvers could not.
+matrix of all rows. So it solves only the lasso, and what other solvers could not.
 The optimum satisfies
 
     R theta = M'(c a)        m - 1 + softness a = sides . slack        room * slack = 0

@@ -33,6 +33,9 @@ class Solution:
 def certify(iterate: Iterate, run: Run) -> Solution:
     problem, tol = iterate.problem, run.settings.tol
     shares, dual, residual = iterate.bound
+    totals = shares if shares.ndim == 1 else shares.sum(axis=0)
+    if not (shares.min() >= 0.0 and totals.max() <= problem.loss.max_share * (1.0 + 1e-12)):
+        dual = 0.0
     if not np.isfinite(iterate.theta).all():
         iterate = origin(problem)
     theta, primal, doubt = _in_user_units(problem, _polished(iterate), shares, tol)
@@ -112,10 +115,11 @@ def _in_user_units(
     rounding = 0.5 * _EPS * X.term_sizes(sizes)
 
     # At a huge C, rows on the margin must clear it by more than the rounding.
-    for _ in range(3):
+    for boldness in (1.0, 2.0, 8.0):  # a stretch of a few last digits can itself be rounded away
         factor = stretch(problem, theta, problem.lowered(margins, 2.0 * rounding), shares)[0]
         if factor == 1.0:
             break
+        factor = 1.0 + boldness * (factor - 1.0)
         stretched = problem.margins_of(X.uncentred_scores(factor * theta))
         if (reached := problem.primal(factor * theta, stretched)) > (1.0 + tol) * primal:
             break

@@ -1,208 +1,298 @@
+"""Delimited text, down to its cells."""
+
+import bz2
+import csv
 import gzip
+import io
+import lzma
+import sys
+import zipfile
 
-import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
-from maxmargin._formats import labels, text_table
-from maxmargin._formats.data_files import TableOptions, read_training_data
-from maxmargin._formats.layouts import SvmlightLayout, TableLayout
+from maxmargin._formats import delimited, tables, text_table
+from maxmargin._formats.tables import TableOptions, open_data, table_batches
 
+NAMES = ["width", "höhe", "depth", "kind"]
 BODY = "1.5,-2,3,yes\n0.25,4,6,no\n7,8.125,9,yes\n"
-CLEAN = "width,höhe,depth,kind\n" + BODY
-X_CLEAN = [[1.5, -2, 3], [0.25, 4, 6], [7, 8.125, 9]]
+CLEAN = ",".join(NAMES) + "\n" + BODY
+ROWS = [tuple(line.split(",")) for line in BODY.splitlines()]
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, target=None, header=None, decimal_comma=False):
-        path = tmp_path / "table.csv"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_training_data(path, target, False, TableOptions(header, decimal_comma))
-
-    return read
+def written(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
 
 
-def quote_all(text):
-    return "".join('"' + line.replace(",", '","') + '"\n' for line in text.splitlines())
+def zipped(files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return data.getvalue()
 
 
+def guesses_of(table):
+    return {guess.flag: guess.value for guess in table.guesses}
+
+
+QUOTED = written([NAMES, *ROWS], quoting=csv.QUOTE_ALL)
 SPELLINGS = {
     "clean": CLEAN,
     "semicolons": CLEAN.replace(",", ";"),
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", "|"),
     "aligned": CLEAN.replace(",", "   ").replace("\n", "\n  "),
-    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
-    "quoted": quote_all(CLEAN),
-    "quoted decimal commas": quote_all(CLEAN).replace(".", ","),
-    "padded": CLEAN.replace(",", " , "),
+    "Excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "quoted": QUOTED,
+    "quoted and padded": QUOTED.replace(",", " , "),
+    "padded": CLEAN.replace(",", " ,\xa0"),
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n  \n"),
     "final separators": CLEAN.replace("\n", ",\n"),
     "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "pandas's index": written([["", *NAMES], *([i, *row] for i, row in enumerate(ROWS))]),
+    "R's row names": written([NAMES, *([i, *row] for i, row in enumerate(ROWS))], delimiter=" "),
+    "units under the names": CLEAN.replace("kind\n", "kind\ncm,cm,cm,\n"),
+    "totals": CLEAN + "Total,10.125,18,\n",
+    "a note below": CLEAN + "\nSource: the warehouse\n",
+    "no final line break": CLEAN.rstrip(),
+    "Ctrl-Z": CLEAN + "\x1a",
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
-    "BOM": CLEAN.encode("utf-8-sig"),
+    "BOM": QUOTED.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
+    "UTF-16, big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "decomposed accents": CLEAN.replace("ö", "o\u0308"),
     "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zip": zipped({"a.csv": CLEAN, "__MACOSX/._a.csv": "x"}),
 }
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
-def test_every_spelling_gives_the_same_table(spelling, read):
-    X, y, layout = read(SPELLINGS[spelling])
-    assert X.columns == ["width", "höhe", "depth"]
-    assert_array_equal(X.to_numpy(), X_CLEAN)
-    assert y.tolist() == ["yes", "no", "yes"]
-    assert layout == TableLayout("kind", 3)
+def test_every_spelling_gives_the_same_cells(spelling, read):
+    table = read(SPELLINGS[spelling])
+    assert (table.cells.columns, table.cells.rows()) == (NAMES, ROWS)
+
+
+@pytest.mark.parametrize("spelling", ["clean", "UTF-16", "gzip", "zip"])
+def test_standard_input_is_read(spelling, monkeypatch):
+    content = SPELLINGS[spelling]
+    data = content.encode() if isinstance(content, str) else content
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+    with open_data("-") as source:
+        table = tables.read_table(source, TableOptions())
+    assert (table.source, table.cells.rows()) == ("standard input", ROWS)
+
+
+@pytest.mark.parametrize("text", ["5 €", "£1 ±2 °C", "naïve — “quoted”", "charset=utf-16 é"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_symbols_survive_their_encoding(text, encoding, read):
+    assert read(f"n,note\n1,{text}\n".encode(encoding)).cells["note"].to_list() == [text]
 
 
 @pytest.mark.parametrize(
-    "title", ["Boxes\n", "Boxes,,,\n,,,\n", "Boxes, by size\nRows,3\n\n", "sep=,\n"]
+    "title", ["Boxes\n", "Boxes,,,\n,,,\n", "Boxes, by size\nRows,3\n\n", "# made today\n"]
 )
-@pytest.mark.parametrize("table", [CLEAN, BODY])
-def test_a_title_is_skipped_with_a_warning(title, table, read):
-    with pytest.warns(UserWarning, match="of title above line"):
-        X, _, _ = read(title + table)
-    assert_array_equal(np.asarray(X), X_CLEAN)
+@pytest.mark.parametrize("text", [CLEAN, BODY], ids=["header", "no header"])
+def test_a_title_is_skipped_and_counted(title, text, read):
+    table = read(title + text)
+    assert table.cells.rows() == ROWS
+    assert guesses_of(table)["--skip"] == f"line {title.count(chr(10)) + 1}"
+    assert len(ROWS) + table.has_header + sum(table.left_out.values()) == (title + text).count("\n")
 
 
-def test_windows_1252_is_read_with_a_warning(read):
-    with pytest.warns(UserWarning, match="read as Windows-1252"):
-        X, _, _ = read(CLEAN.encode("cp1252"))
-    assert X.columns == ["width", "höhe", "depth"]
+def test_joined_files_lose_their_repeated_headers(read):
+    table = read(CLEAN.encode("utf-8-sig") * 2)
+    assert (table.cells.rows(), table.left_out) == (ROWS * 2, {"repeated headers": 1})
 
 
-def test_a_typeset_minus_is_a_minus(read):
-    assert_array_equal(read(BODY.replace("-", "\u2212").encode("utf-8-sig"))[0], X_CLEAN)
-
-
-def test_an_unnamed_index_is_not_a_feature(read):
-    with pytest.warns(UserWarning, match="first column, which has no name"):
-        X, _, _ = read(",a,kind\n0,5,no\n1,6,yes\n")
-    assert X.columns == ["a"]
+def test_a_flag_replaces_its_guess(read):
+    data = ("Boxes\n" + CLEAN.replace(",", ";")).encode("cp1252")
+    assert guesses_of(read(data)) == {
+        "--encoding": "Windows-1252",
+        "--separator": "semicolon",
+        "--skip": "line 2",
+        "--no-header": "line 2",
+    }
+    table = read(data, encoding="cp1251", separator="semicolon", skip=1, header=False)
+    assert table.guesses == []
+    assert table.cells.row(0) == ("width", "h\u0446he", "depth", "kind")
 
 
 def test_without_a_header_every_row_is_data(read):
-    X, _, layout = read(BODY)
-    assert_array_equal(X, X_CLEAN)
-    assert layout == TableLayout("#4", 3)
+    table = read(BODY)
+    assert (table.cells.columns, table.cells.rows()) == (["#1", "#2", "#3", "#4"], ROWS)
 
 
-@pytest.mark.parametrize("target", ["kind", "KIND", "1"])
-def test_the_target_is_a_name_or_a_position(target, read):
-    X, y, layout = read("kind,a\n+1,5\n-1.0,6\n", target)
-    assert (X.columns, y.tolist(), layout) == (["a"], [1, -1], TableLayout("kind", 0))
-    assert y.dtype == np.int64
+def test_a_first_row_with_gaps_is_not_a_title(read):
+    assert read("1.5,,,\n" + BODY).cells.rows() == [("1.5", None, None, None), *ROWS]
 
 
 @pytest.mark.parametrize("first", ["0,1,2,3", "400,410,420,kind", "1.5,oops,3,yes"])
-def test_a_doubtful_header_needs_the_option(first, read):
+def test_a_doubtful_header_needs_the_flag(first, read):
     text = f"{first}\n{BODY * 4}"
     with pytest.raises(ValueError, match="line 1 could be column names or data"):
         read(text)
-    assert read(text, header=True)[0].columns == first.split(",")[:3]
+    assert read(text, header=True).cells.columns == first.split(",")
 
 
-def test_a_doubtful_comma_needs_the_option(read):
-    text = "a;kind\n1,234;no\n5;yes\n"
-    with pytest.raises(ValueError, match=r"line 2, column 'a': .*--decimal-comma"):
-        read(text)
-    assert read(text, decimal_comma=True)[0]["a"].to_list() == [1.234, 5]
+@pytest.mark.parametrize(("first", "has_header"), [("label\ttext", True), ("HAM\tHello", False)])
+def test_a_table_of_words_has_a_header_if_its_first_row_is_new(first, has_header, read):
+    body = "".join(f"{('ham', 'spam')[i % 2]}\tCall me, {i} times\n" for i in range(20))
+    table = read(f"{first}\n{body}")
+    assert (table.has_header, table.cells.shape) == (has_header, (21 - has_header, 2))
+
+
+def test_a_models_names_find_the_header_and_a_lone_column(read):
+    assert read("Name,City\nAda,Paris\n", ["city", "name", "kind"]).cells.rows() == [
+        ("Ada", "Paris")
+    ]
+    lines = ["Well, yes", "No, thanks", "Fine"]
+    assert read("\n".join(["text", *lines]), ["kind", "text"]).cells["text"].to_list() == lines
+    assert read("\n".join(lines), ["#1", "#2"]).cells["#1"].to_list() == lines
+
+
+def test_unbalanced_marks_in_tab_separated_text_are_text(read):
+    rows = [("ham", "Hi"), ("ham", '"Come here'), ("spam", 'Win "now"'), ("ham", 'Bye"')] * 3
+    table = read("".join(f"{label}\t{text}\n" for label, text in rows))
+    assert table.cells.rows() == rows
+    assert "--quoting" in guesses_of(table)
+
+
+def test_a_mark_inside_a_cell_is_text(read):
+    table = read('n,part\n1,5" nail\n2,"nut, ""big"""\n3,7" bolt\n')
+    assert table.cells["part"].to_list() == ['5" nail', 'nut, "big"', '7" bolt']
+
+
+def test_no_quoting_keeps_the_marks(read):
+    assert read('n,part\n1,"a\n2,"b"\n', quoting=False).cells["part"].to_list() == ['"a', '"b"']
+
+
+CELLS = st.text('ab1 ,;|"\né', max_size=6).map(lambda text: f"x{text}y")
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(CELLS, CELLS), min_size=4, max_size=30), st.sampled_from(",;|\t"))
+def test_whatever_the_csv_module_writes_is_read_back_in_any_blocks(
+    read, monkeypatch, words, separator
+):
+    rows = [(str(i), *pair) for i, pair in enumerate(words)]
+    text = written([("n", "a", "b"), *rows], delimiter=separator)
+    monkeypatch.setattr(tables, "BLOCK_BYTES", 101)
+    assert read(text, separator=separator).cells.rows() == rows
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_batches_are_bounded_and_keep_their_lines(encoding, saved, monkeypatch):
+    monkeypatch.setattr(tables, "BLOCK_BYTES", 1001)
+    rows = [(str(i), "plain" if i < 300 else "two\nlinés") for i in range(600)]
+    path = saved(written([("n", "note"), *rows]).encode(encoding))
+    with open_data(path) as source:
+        batches = list(table_batches(source, TableOptions()))
+    assert max(len(batch.cells) for batch in batches) < 150
+    assert [row for batch in batches for row in batch.cells.rows()] == rows
+    assert batches[-1].lines[-1] == 1 + 300 + 2 * 300 - 1
+
+
+def test_a_short_row_is_kept_with_a_warning(read):
+    with pytest.warns(UserWarning, match="1 row stopped short of 4 cells, first on line 5"):
+        assert read(CLEAN + "1,2,3\n").cells.row(-1) == ("1", "2", "3", None)
+
+
+def test_stray_cells_under_no_name_are_counted(read):
+    table = read(CLEAN.replace("\n", ",\n") + "1,2,3,no,spilt\n")
+    assert (table.cells.columns, table.left_out) == (NAMES, {"cells in columns with no name": 1})
+
+
+@pytest.mark.parametrize("wanted", ["total_cost", "Total Cost", "TOTAL.COST", "2", "#2"])
+def test_a_column_is_a_name_or_a_position(wanted, read):
+    assert read("a,total_cost\n1,2\n").column(wanted) == "total_cost"
+
+
+def test_an_unknown_column_lists_the_others(read):
+    with pytest.raises(ValueError, match=r"no column 'sort'.* 1 to 4.*'depth', 'kind'"):
+        read(CLEAN).column("sort")
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("content", "message"),
     [
-        (CLEAN + "\n1,x,3,no\n", "line 6, column 'höhe': 'x' is not a plain, finite number"),
-        (CLEAN + "1,inf,3,no\n", "line 5, column 'höhe': 'inf' is not a plain, finite number"),
-        (CLEAN + "1,,3,no\n", "line 5, column 'höhe': the value is missing"),
-        (CLEAN + "1,NaN,3,no\n", "line 5, column 'höhe': the value is missing"),
-        (CLEAN + "1,2,3\n", "line 5, column 'kind': the label is missing"),
-        (CLEAN + "1,2,3,N/A\n", "line 5, column 'kind': the label is missing"),
-        (CLEAN + '1,2,3,"n\no"\n1,x,3,no\n', "line 7, column 'höhe'"),
         (CLEAN + "1,2,3,no,9\n" + BODY, "line 5: cell 5, '9', belongs to no column"),
-        (BODY * 2 + "1,2,3,no,9\n", "line 7: cell 5, '9', belongs to no column"),
-        (CLEAN + BODY * 20 + "1,2,3,no,9,9,9\n", "line 65 has more cells"),
-        (CLEAN + '1,2,3,"no\n' + BODY, "line 5: a quotation mark"),
-        ("a;b;kind\n1,5;1.234;no\n", "line 2, column 'b': '1.234' has a point among"),
-        (CLEAN + '1,"1,234.5",3,no\n', "line 5, column 'höhe': '1,234.5' has thousands marks"),
-        ("a;b;kind\n1,5;1.234,5;no\n", "line 2, column 'b': '1.234,5' has thousands marks"),
+        (BODY * 2 + '1,2,3,"n\no"\n1,2,3,no,9\n', "line 9: cell 5, '9', belongs to no column"),
+        (CLEAN + '1,2,3,"no\n' + BODY, "line 5: a quotation mark .*--no-quoting"),
+        (CLEAN + BODY * 99 + "," * 9999, "line 302 has 10,000 cells, far more"),
         ("a,a,kind\n1,2,no\n", "2 columns named 'a'"),
         ("", "holds no rows"),
+        (" \n\n", "holds no rows"),
         ("a,b,kind\n", "a header and no rows"),
-        ("1\n2\n", "has one column"),
-        ("a,kind\n1,no\n2,no\n", "column 'kind' holds one class"),
-        ("a,price\n1,2.5\n2,3\n", "column 'price' holds continuous values"),
-        ("a,id\n" + "".join(f"1,{i}\n" for i in range(99)), "99 different values in 99 rows"),
+        ("1 1:2\n-1 2:3\n", "is an svmlight file"),
         (bytes(range(256)) * 9, "is not text"),
+        (BODY.encode("utf-16-le"), "is not text.*--encoding"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot be unpacked"),
+        (b"\x28\xb5\x2f\xfd", "Unpack it first"),
+        (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "zip archive of 2 files"),
+        (zipped({"a.csv": CLEAN})[:-9], "cannot be unpacked"),
     ],
-    ids=lambda value: str(value)[-30:],
+    ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
-def test_errors_name_the_place_and_the_cause(text, message, read):
-    with pytest.raises(ValueError, match=f"table.csv.*{message}"):
-        read(text)
-
-
-def test_an_unknown_target_lists_the_columns(read):
-    with pytest.raises(ValueError, match=r"no column 'sort'.* 1 to 4.*'depth', 'kind'"):
-        read(CLEAN, "sort")
-
-
-def test_labels_that_look_alike_get_a_warning(read):
-    with pytest.warns(UserWarning, match=r"'yes', 'Yes\.' look alike"):
-        read(CLEAN + "1,2,3,Yes.\n")
-
-
-def test_a_label_that_occurs_once_gets_a_warning(read):
-    with pytest.warns(UserWarning, match="only one row has the label 'Total'"):
-        read(CLEAN + BODY * 5 + "52.5,60.75,108,Total\n")
+def test_errors_name_the_place_and_the_cause(content, message, read):
+    with pytest.raises(ValueError, match=f"table.*{message}"):
+        read(content)
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"),
-    [(text_table, "MAX_BYTES"), (text_table, "MAX_COLUMNS"), (labels, "MAX_WEIGHTS")],
+    ("flag", "message"),
+    [
+        ({"separator": "ab"}, "--separator 'ab' cannot be used"),
+        ({"separator": ""}, "--separator '' cannot be used"),
+        ({"encoding": "base64"}, "--encoding base64 is unknown"),
+        ({"encoding": "ascii"}, "line 1 is not ascii"),
+        ({"sheet": "1"}, "is a text file. Leave out --sheet"),
+        ({"skip": 9}, "holds no rows"),
+    ],
 )
-def test_size_limits_are_enforced(module, limit, read, monkeypatch):
+def test_a_flag_that_cannot_apply_is_refused(flag, message, read):
+    with pytest.raises(ValueError, match=message):
+        read(CLEAN, **flag)
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "message"),
+    [
+        (tables, "MAX_BYTES", "GiB for a table"),
+        (text_table, "MAX_COLUMNS", "has 4 columns; the limit is 3"),
+        (text_table, "MAX_CELL_BYTES", "line 3, column 'width': the cell has 4 bytes"),
+    ],
+)
+def test_size_limits_are_enforced(module, limit, message, read, monkeypatch):
     monkeypatch.setattr(module, limit, 3)
-    with pytest.raises(ValueError, match="limit"):
+    with pytest.raises(ValueError, match=message):
         read(CLEAN)
 
 
-def test_content_tells_svmlight_from_a_table(read):
-    assert read("# a,b\n1\n-1 0:2 1:3\n")[2] == SvmlightLayout(zero_based=True)
-    with pytest.raises(ValueError, match="line 2, column 'time'"):
-        read("time,a,kind\n2024-01-31 12:30,1,no\n")
-    with pytest.raises(ValueError, match="line 2, column 'time'"):
-        read("time\ta\tkind\n31.01.2024 12:30\t1\tno\n", header=True)
+def test_an_endless_line_is_refused(read, monkeypatch):
+    monkeypatch.setattr(tables, "BLOCK_BYTES", 10)
+    monkeypatch.setattr(delimited, "MAX_LINE_LENGTH", 100)
+    with pytest.raises(ValueError, match="a line past the limit of 100 characters"):
+        read("1," * 999)
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "kind"),
     [
-        ("1 1:1\n2 2:1\n".encode("utf-16"), "not plain text"),
-        ("1:1 2:3\n1:2 2:2\n", "Put its label first"),
-        ("1 1:1,5\n2 2:1,5\n", "the value '1,5' of index 1"),
+        ("# a,b\n1\n-1 0:2 1:3\n", "svmlight"),
+        ("time,a,kind\n2024-01-31 12:30,1,no\n", "text"),
+        ("time\ta\n31.01.2024 12:30\t1\n", "text"),
+        ("31.01.2024 12:30;1;no\n", "text"),
+        ("1\t12:30\tno\n2\t13:45\tyes\n", "text"),
     ],
 )
-def test_a_faulty_svmlight_file_is_not_taken_for_a_table(text, message, read):
-    with pytest.raises(ValueError, match=f"line 1: .*{message}"):
-        read(text)
-
-
-@pytest.mark.data
-@pytest.mark.parametrize(
-    ("name", "shape", "counts"),
-    [
-        ("sonar.csv", (208, 60), [111, 97]),
-        ("spambase.data", (4601, 57), [2788, 1813]),
-        ("magic04.data", (19020, 10), [12332, 6688]),
-        ("Skin_NonSkin.txt", (245057, 3), [50859, 194198]),
-        ("winequality-red.csv", (1599, 11), [10, 53, 681, 638, 199, 18]),
-    ],
-)
-def test_public_tables_have_their_published_rows(name, shape, counts, data_folder):
-    path = data_folder / "tables" / name
-    X, y, _ = read_training_data(path, None, False, TableOptions(None, False))
-    assert X.shape == shape
-    assert np.unique(y, return_counts=True)[1].tolist() == counts
+def test_content_tells_svmlight_from_a_table(text, kind, saved):
+    with open_data(saved(text)) as source:
+        assert source.kind == kind

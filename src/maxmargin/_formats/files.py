@@ -54,6 +54,8 @@ def open_unpacked(source: FilePath | BinaryIO) -> Iterator[io.BufferedReader]:
         try:
             yield peekable(stack.enter_context(unpack(stream)))
         except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+            if getattr(error, "errno", None):  # the system's, such as a closed pipe
+                raise
             raise ValueError(f"{name} cannot be unpacked ({error}). Copy it again.") from error
 
 

@@ -1,17 +1,46 @@
 """Class labels as files spell them."""
 
+import difflib
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from maxmargin._estimators.labels import MAX_CLASSES
-from maxmargin._formats.wording import as_seen, listed, quoted
-from maxmargin._types import Array, Indices
+from maxmargin._formats.cells import as_words, category_keys
+from maxmargin._formats.text_table import TableOptions, TextTable
+from maxmargin._formats.wording import listed, quoted
+from maxmargin._types import Array, Indices, Mask
 
 MAX_WEIGHTS = 1 << 30
+
+
+class Labels(NamedTuple):
+    values: Array  # one for each row that has a label
+    present: Mask  # which rows those are
+    merged: dict[str, str]  # the class that each rarer spelling joined
+
+
+def read_labels(table: TextTable, column: str, options: TableOptions) -> Labels:
+    """Numbers if all the labels are, or else each class in its commonest spelling."""
+    cells = as_words(table, column, options)
+    present = cells.is_not_null().to_numpy()
+    words = cells.drop_nulls().str.normalize("NFC").alias("word")
+    counts = words.value_counts().sort("count", "word", descending=[True, False])
+    spellings, keys = counts["word"], category_keys(counts["word"])
+    # Codes such as 007 are names, and inf is a word.
+    if not spellings.str.contains(r"^[-+]?0\d|\d\s|^\D*$").any():
+        for dtype in pl.Int64, pl.Float64:
+            numbers = keys.cast(dtype, strict=False)
+            if not numbers.has_nulls() and numbers.n_unique() == keys.n_unique():
+                return Labels(words.replace_strict(spellings, numbers).to_numpy(), present, {})
+    classes = counts.select(pl.col("word").first().over(keys)).to_series()
+    merged = {word: name for word, name in zip(spellings, classes, strict=True) if word != name}
+    return Labels(words.replace(merged).to_numpy(), present, merged)
 
 
 def as_classes(labels: Array, n_features: int, place: str) -> Array:
@@ -57,23 +86,45 @@ def _warn_of_likely_slips(counts: Counter[object], place: str) -> None:
         warnings.warn(f"{place}: only one row has the label {listed(lone)}.", stacklevel=3)
 
 
-def match_classes(labels: Sequence[object], classes: Array, place: str) -> Indices:
-    """Where each label is in `classes`. 1, +1 and 1.0 are one label, as are True and true."""
-    known = {_meaning(label): index for index, label in enumerate(classes)}
-    known |= {label: index for index, label in enumerate(classes)}  # an exact match comes first
-    found = {label: known.get(label, known.get(_meaning(label))) for label in dict.fromkeys(labels)}
-    if unknown := [_meaning(label) for label, index in found.items() if index is None]:
+def match_classes(
+    labels: Sequence[object], classes: Array, place: str, mapping: Mapping[str, str] | None = None
+) -> Indices:
+    """Where each label is in `classes`, whatever its case, spacing or spelling as a number.
+
+    `mapping` renames labels first. Pass it, even if empty, where the user has --map-label.
+    """
+    distinct = list(dict.fromkeys(labels))
+    renamed = dict(zip(_keys(list(mapping or ())), (mapping or {}).values(), strict=True))
+    names = [renamed.get(key, label) for key, label in zip(_keys(distinct), distinct, strict=True)]
+    exact = {label: index for index, label in enumerate(classes.tolist())}
+    alike = {key: index for index, key in enumerate(_keys(classes.tolist()))}
+    found = {
+        label: exact.get(name, alike.get(key))
+        for label, name, key in zip(distinct, names, _keys(names), strict=True)
+    }
+    if unknown := [_shown(label) for label in distinct if found[label] is None]:
+        cure = "" if mapping is None else f" {_suggest_mapping(unknown, classes)}"
         raise ValueError(
             f"{place} holds labels that the model never saw: {listed(unknown)}. "
-            f"Use its classes: {listed(list(classes))}."
+            f"Use its classes: {listed(list(classes))}.{cure}"
         )
     return np.array([found[label] for label in labels], dtype=np.intp)
 
 
-def _meaning(label: object) -> object:
-    text = as_seen(str(label))
-    try:
-        number = float(text)
-    except ValueError:
-        return text.lower() if text.lower() in ("true", "false") else text
-    return int(number) if number.is_integer() else number
+def _keys(labels: Sequence[object]) -> list[str]:
+    return category_keys(pl.Series(list(map(str, labels)), dtype=pl.String)).to_list()
+
+
+def _shown(label: object) -> object:
+    return int(label) if isinstance(label, float) and label.is_integer() else label
+
+
+def _suggest_mapping(labels: list[object], classes: Array) -> str:
+    names = list(map(str, classes))
+    pairs = [
+        quoted(f"{label}={closest}")
+        for label in labels[:10]
+        for closest in difflib.get_close_matches(str(label), names, n=1)
+    ]
+    flags = " ".join(f"--map-label {pair}" for pair in pairs or ["OLD=NEW"])
+    return f"To rename labels, pass {flags}."

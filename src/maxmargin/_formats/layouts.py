@@ -1,4 +1,4 @@
-"""What a model file remembers of its training file, so that later files line up with it."""
+"""What a model file remembers of its svmlight training file, so that later files line up."""
 
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -11,12 +11,4 @@ class SvmlightLayout:
     zero_based: bool
 
 
-@dataclass(frozen=True)
-class TableLayout:
-    """The target's name, and its place among the columns, from 0. Feature names are the model's."""
-
-    target: str
-    target_index: int
-
-
-Layout: TypeAlias = SvmlightLayout | TableLayout
+Layout: TypeAlias = SvmlightLayout

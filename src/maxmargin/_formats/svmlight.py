@@ -110,20 +110,44 @@ def read_svmlight(
 
     if zero_based is None:
         zero_based = bool(rows.indices.min(initial=1) == 0)
+    X = _with_width(rows, n_features, zero_based)
+    _warn_of_dropped(rows.nnz - X.nnz, name, X.shape[1])
+    return SvmlightData(X, y, zero_based)
+
+
+def svmlight_batches(
+    stream: BinaryIO, name: str, n_features: int, zero_based: bool
+) -> Iterator[sparse.csr_array]:
+    """X in bounded pieces."""
+    n_rows = n_dropped = 0
+    for rows, labels in read_blocks(stream, name, min_index=0 if zero_based else 1):
+        X = _with_width(rows, n_features, zero_based)
+        n_rows, n_dropped = n_rows + len(labels), n_dropped + rows.nnz - X.nnz
+        yield X
+    if not n_rows:
+        raise ValueError(f"{name} holds no rows.")
+    _warn_of_dropped(n_dropped, name, n_features)
+
+
+def _with_width(
+    rows: sparse.csr_array, n_features: int | None, zero_based: bool
+) -> sparse.csr_array:
+    """The rows with columns counted from 0. It shifts their indices in place."""
     if not zero_based:
         rows.indices -= 1
     width = int(rows.indices.max(initial=0)) + 1
-    X = sparse.csr_array(
-        (rows.data, rows.indices, rows.indptr), shape=(len(y), max(width, n_features or 0))
-    )
-    if n_features is not None and n_features < width:
-        X = X[:, :n_features]
+    shape = rows.shape[0], max(width, n_features or 0)
+    X = sparse.csr_array((rows.data, rows.indices, rows.indptr), shape=shape)
+    return X[:, :n_features] if n_features and n_features < width else X
+
+
+def _warn_of_dropped(count: int, name: str, n_features: int) -> None:
+    if count:
         warnings.warn(
-            f"{name}: dropped {counted(rows.nnz - X.nnz, 'value')} with an index past the "
+            f"{name}: dropped {counted(count, 'value')} with an index past the "
             f"{counted(n_features, 'feature')} expected.",
-            stacklevel=3,
+            stacklevel=4,
         )
-    return SvmlightData(X, y, zero_based)
 
 
 def read_blocks(stream: BinaryIO, name: str, min_index: int) -> Iterator[Block]:

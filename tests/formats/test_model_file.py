@@ -15,9 +15,9 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.svm import LinearSVC
 
-from maxmargin._estimators import LinearSVM, LogisticRegression
-from maxmargin._formats import load, model_file, save
-from maxmargin._formats.layouts import SvmlightLayout, TableLayout
+from maxmargin import LinearSVM, LogisticRegression, load, save
+from maxmargin._formats import model_file
+from maxmargin._formats.layouts import SvmlightLayout
 from maxmargin._formats.model_values import decode, encode
 
 MODEL_FILES = Path(__file__).parents[1] / "model_files"
@@ -85,7 +85,7 @@ def test_labels_keep_their_type(classes, path):
 @pytest.mark.parametrize(
     "value",
     [
-        {1: 2.5, "1": float("inf"), np.int8(3): np.float32(0.1), None: [True]},
+        {1: 2.5, "1": float("inf"), np.int8(3): np.float32(0.1), None: [True, ("a", 1)]},
         np.array([date(2020, 1, 2), datetime(2020, 1, 2, 3), np.str_("a"), 2**70], dtype=object),
         np.array(["a", "b"], dtype=np.dtypes.StringDType()),
     ],
@@ -124,7 +124,7 @@ def test_training_rows_go_in_when_asked_for(store, path):
 
 def test_a_version_1_svm_still_opens():
     model, layout = model_file.read_model(MODEL_FILES / "version_1_svm.model")
-    assert layout == TableLayout("size", 2)
+    assert layout is None
     assert (type(model), model.C, model.certificate_.status) == (LinearSVM, np.inf, "optimal")
     rows = pd.DataFrame({"width": [0.0, 5.0], "height": [0.0, 0.0]})
     assert model.predict(rows).tolist() == ["small", "large"]

@@ -1,6 +1,8 @@
 """A model as a file for another program."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,15 +23,22 @@ def export_liblinear(path: Path, model: Any, layout: Layout | None) -> None:
 
 
 def export_onnx(path: Path, model: Any) -> None:
-    try:
+    with needing_onnx():
         from maxmargin._formats.onnx_check import check_against_runtime
         from maxmargin._formats.onnx_graph import as_onnx
+    exported = as_onnx(model)
+    check_against_runtime(model, exported)
+    with write_atomically(path) as stream:
+        stream.write(exported)
+
+
+@contextmanager
+def needing_onnx() -> Iterator[None]:
+    """For the imports that need the extra."""
+    try:
+        yield
     except ImportError as error:
         raise ValueError(
             f"ONNX export needs onnx and onnxruntime ({error}). "
             "Install them with: pip install 'maxmargin[onnx]'"
         ) from error
-    exported = as_onnx(model).SerializeToString()
-    check_against_runtime(model, exported)
-    with write_atomically(path) as stream:
-        stream.write(exported)

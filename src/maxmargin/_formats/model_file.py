@@ -2,13 +2,15 @@
 
 import json
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 
 from maxmargin._formats.files import FilePath, name_of, write_atomically
-from maxmargin._formats.layouts import Layout, SvmlightLayout, TableLayout
+from maxmargin._formats.layouts import Layout, SvmlightLayout
 from maxmargin._formats.liblinear_reader import looks_like_liblinear, read_liblinear
 from maxmargin._formats.model_state import fitted_state, restore, saved_params
 from maxmargin._formats.model_values import decode, encode
@@ -19,38 +21,15 @@ MAX_BYTES = 1 << 34
 MAX_HEADER_BYTES = 1 << 28
 _HEADER = "model.json"
 
+# How data reaches the estimator. A dict is the state of a table model, which its own module checks.
+StoredLayout: TypeAlias = Layout | dict[str, Any] | None
+
 
 class _Refusal(Exception):
     """The file may be sound, but it is not one to open."""
 
 
-def save(model: Any, path: FilePath, include_rows: bool = False) -> None:
-    """Write a fitted estimator to one file. A failed write leaves any old file whole.
-
-    Parameters
-    ----------
-    model : fitted maxmargin estimator
-    path : str or path
-    include_rows : bool, default=False
-        Whether to store `support_vectors_`, which are rows of the training data.
-    """
-    write_model(path, model, layout=None, include_rows=include_rows)
-
-
-def load(path: FilePath) -> Any:
-    """Read the estimator in a file from `save`, `maxmargin fit` or LIBLINEAR's `train`.
-
-    No code in the file is run. A LIBLINEAR model has no certificate and no support vectors.
-
-    Raises
-    ------
-    ValueError
-        If the file is damaged, oversized, not a classifier, or from a newer maxmargin.
-    """
-    return read_model(path)[0]
-
-
-def write_model(path: FilePath, model: Any, layout: Layout | None, include_rows: bool) -> None:
+def write_model(path: FilePath, model: Any, layout: StoredLayout, include_rows: bool) -> None:
     arrays: dict[str, Array] = {}
     state = fitted_state(model, include_rows)
     header = {
@@ -71,21 +50,27 @@ def write_model(path: FilePath, model: Any, layout: Layout | None, include_rows:
             raise ValueError(f"{name_of(path)} would pass {excess}. Save fewer rows or features.")
 
 
-def read_model(path: FilePath) -> tuple[Any, Layout | None]:
+def read_model(path: FilePath) -> tuple[Any, StoredLayout]:
     with Path(path).open("rb") as stream:
         if looks_like_liblinear(stream.peek()):
             return read_liblinear(stream, name_of(path)), SvmlightLayout(zero_based=False)
-        try:
+        with reporting_damage(path):
             return _read_archive(stream)
-        except _Refusal as refusal:
-            raise ValueError(f"{name_of(path)} {refusal}") from None
-        except Exception as error:  # zipfile, json and NumPy report damage by many types
-            raise ValueError(
-                f"{name_of(path)} is damaged ({error}). Copy it again, or fit a new model."
-            ) from error
 
 
-def _read_archive(stream: BinaryIO) -> tuple[Any, Layout | None]:
+@contextmanager
+def reporting_damage(path: FilePath) -> Iterator[None]:
+    try:
+        yield
+    except _Refusal as refusal:
+        raise ValueError(f"{name_of(path)} {refusal}") from None
+    except Exception as error:  # zipfile, json and NumPy report damage by many types
+        raise ValueError(
+            f"{name_of(path)} is damaged ({error}). Copy it again, or fit a new model."
+        ) from error
+
+
+def _read_archive(stream: BinaryIO) -> tuple[Any, StoredLayout]:
     not_a_model = _Refusal(
         "is not a maxmargin model, nor one of LIBLINEAR's. "
         "Make one with `maxmargin fit -o` or save()."
@@ -117,10 +102,7 @@ def _read_archive(stream: BinaryIO) -> tuple[Any, Layout | None]:
         state={name: decode(value, arrays) for name, value in header["state"].items()},
     )
     layout = decode(header["layout"], arrays)
-    if not isinstance(layout, Layout | None) or (
-        isinstance(layout, TableLayout)
-        and layout.target_index not in range(model.n_features_in_ + 1)
-    ):
+    if not isinstance(layout, Layout | dict | None):
         raise ValueError("the layout does not fit the model")
     return model, layout
 

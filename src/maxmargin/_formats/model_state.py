@@ -23,12 +23,12 @@ from maxmargin._solvers import Certificate
 _Check = Callable[[Any, Any], bool]
 
 
-def _is_array(value: Any, kinds: str, *shape: int) -> bool:
+def is_array(value: Any, kinds: str, *shape: int) -> bool:
     return isinstance(value, np.ndarray) and value.dtype.kind in kinds and value.shape == shape
 
 
-def _is_finite(value: Any, *shape: int) -> bool:
-    return _is_array(value, "f", *shape) and bool(np.isfinite(value).all())
+def is_finite(value: Any, *shape: int) -> bool:
+    return is_array(value, "f", *shape) and bool(np.isfinite(value).all())
 
 
 def _n_scores(model: Any) -> int:
@@ -51,34 +51,34 @@ _LINEAR: dict[str, _Check] = {
     "classes_": lambda value, _: isinstance(value, np.ndarray) and len(value) == value.size > 1,
     "_scheme": lambda value, _: value in ("ovr", "ovo", "crammer_singer", "softmax"),
     "_tie_order": lambda value, model: (
-        _is_array(value, "i", len(model.classes_)) and (np.sort(value) == range(len(value))).all()
+        is_array(value, "i", len(model.classes_)) and (np.sort(value) == range(len(value))).all()
     ),
     "n_features_in_": lambda value, _: isinstance(value, int | np.integer),
-    "feature_names_in_": lambda value, model: _is_array(value, "O", model.n_features_in_),
-    "coef_": lambda value, model: _is_finite(value, _n_scores(model), model.n_features_in_),
-    "intercept_": lambda value, model: _is_finite(value, _n_scores(model)),
+    "feature_names_in_": lambda value, model: is_array(value, "O", model.n_features_in_),
+    "coef_": lambda value, model: is_finite(value, _n_scores(model), model.n_features_in_),
+    "intercept_": lambda value, model: is_finite(value, _n_scores(model)),
     "n_iter_": lambda value, _: isinstance(value, int | np.integer),
     "certificate_": lambda value, _: isinstance(value, Certificate | None),
 }
 _SUPPORT: dict[str, _Check] = {
-    "support_": lambda value, _: _is_array(value, "iu", np.size(value)),
+    "support_": lambda value, _: is_array(value, "iu", np.size(value)),
     "dual_coef_": _is_dual_coef,
     "_support_vectors": _are_support_rows,
 }
 _WALK: dict[str, _Check] = {
     "certificate_": lambda value, _: value is None,
     "_latest": lambda value, model: (
-        value is None or _is_finite(value, _n_scores(model), model.n_features_in_ + 1)
+        value is None or is_finite(value, _n_scores(model), model.n_features_in_ + 1)
     ),
     "_visits": lambda value, _: isinstance(value, float) and value >= 0.0,
 }
 _CALIBRATION: dict[str, _Check] = {
-    "_calibration": lambda value, model: _is_finite(value, 2, _n_scores(model)),
+    "_calibration": lambda value, model: is_finite(value, 2, _n_scores(model)),
 }
 _SEARCH: dict[str, _Check] = {
     "C_": lambda value, _: isinstance(value, float) and value > 0.0,
-    "Cs_": lambda value, _: _is_finite(value, np.size(value)),
-    "scores_": lambda value, model: _is_array(value, "f", *np.shape(value)[:1], len(model.Cs_)),
+    "Cs_": lambda value, _: is_finite(value, np.size(value)),
+    "scores_": lambda value, model: is_array(value, "f", *np.shape(value)[:1], len(model.Cs_)),
 }
 _FITTED = {
     LinearSVM: _LINEAR | _SUPPORT | _CALIBRATION,

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from maxmargin._formats.layouts import SvmlightLayout, TableLayout
+from maxmargin._formats.layouts import SvmlightLayout
 from maxmargin._solvers import Certificate
 from maxmargin._types import Array
 
-_RECORDS = {record.__name__: record for record in (Certificate, SvmlightLayout, TableLayout)}
+_RECORDS = {record.__name__: record for record in (Certificate, SvmlightLayout)}
 _BIT_GENERATORS = {
     name: getattr(np.random, name) for name in ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 }
@@ -38,6 +38,8 @@ def encode(value: Any, arrays: dict[str, Array]) -> Any:
             return value
         case list():
             return [encode(item, arrays) for item in value]
+        case tuple():
+            return tagged("tuple", *value)
         case Mapping():
             return tagged("dict", *map(list, value.items()))
         case np.ndarray() if value.dtype.hasobject:
@@ -75,6 +77,8 @@ def decode(data: Any, arrays: Mapping[str, Array]) -> Any:
             return array[()]
         case "float", [text]:
             return float(text)
+        case "tuple", items:
+            return tuple(items)
         case "dict", pairs:
             return dict(pairs)
         case "objects", ["O" | "T" as dtype, items]:

@@ -1,9 +1,10 @@
 """A model as an ONNX graph in float64.
 
-It uses the core operators alone, since those of `ai.onnx.ml` give their scores in float32.
+Its arithmetic uses the core operators alone, since those of `ai.onnx.ml` give scores in float32.
 """
 
 import json
+from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -16,58 +17,104 @@ from maxmargin._types import Array, Floats
 
 INPUT = "X"
 MAX_WEIGHTS = 250_000_000  # protobuf holds 2 GiB
-_OPSET = 17
+_OUTPUTS = "label", "scores", "probabilities", "unmatched"
+_OPSETS = {"": 17, "ai.onnx.ml": 3}
 
 
 class Graph:
     """Nodes in the order in which they run. Each value is known by its name."""
 
     def __init__(self) -> None:
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
-        self.outputs: list[Any] = []
+        self._inputs: list[Any] = []
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+        self._outputs: list[Any] = []
+        self._names = set(_OUTPUTS)
 
     def __call__(self, operator: str, *inputs: Any, **attributes: Any) -> str:
         """The operator's result. An input that is not a name becomes a constant."""
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
-        result = f"{operator}_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, names, [result], result, **attributes))
+        result = self._unused(f"{operator}_{len(self._nodes)}")
+        self._nodes.append(helper.make_node(operator, names, [result], result, **attributes))
         return result
 
+    def input(self, name: str, element: int, *shape: int) -> str:
+        name = self._unused(name)
+        self._inputs.append(helper.make_tensor_value_info(name, element, ["rows", *shape]))
+        return name
+
     def output(self, name: str, value: str, element: int, *shape: int) -> None:
-        self.nodes.append(helper.make_node("Identity", [value], [name], name))
-        self.outputs.append(helper.make_tensor_value_info(name, element, ["rows", *shape]))
+        self._nodes.append(helper.make_node("Identity", [value], [name], name))
+        self._outputs.append(helper.make_tensor_value_info(name, element, ["rows", *shape]))
+
+    def serialised(self, name: str, metadata: Mapping[str, Any]) -> bytes:
+        domains = sorted({node.domain for node in self._nodes})
+        proto = helper.make_model_gen_version(
+            helper.make_graph(self._nodes, name, self._inputs, self._outputs, self._constants),
+            opset_imports=[helper.make_opsetid(domain, _OPSETS[domain]) for domain in domains],
+            producer_name="maxmargin",
+            producer_version=version("maxmargin"),
+        )
+        helper.set_model_props(proto, {key: json.dumps(each) for key, each in metadata.items()})
+        return proto.SerializeToString()
 
     def _constant(self, value: Any) -> str:
-        name = f"constant_{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
+        name = self._unused(f"constant_{len(self._constants)}")
+        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def _unused(self, name: str) -> str:
+        """A table's columns name the inputs, so any name may be taken."""
+        while name in self._names:
+            name += "_"
+        self._names.add(name)
         return name
 
 
-def as_onnx(model: Any) -> Any:
-    """The ModelProto. Its outputs are `predict`, `decision_function` and any `predict_proba`."""
-    rule, classes = rule_of(model), _as_tensor(model.classes_)
+def as_onnx(model: Any) -> bytes:
+    """The outputs are `predict`, `decision_function` and any `predict_proba`."""
+    rule, graph = rule_of(model), Graph()
+    check_size(rule)
+    rows = graph.input(INPUT, TensorProto.DOUBLE, rule.coef.shape[1])
+    classify(graph, graph("MatMul", rows, rule.coef.T), rule, model.classes_)
+    metadata = {"classes": _as_tensor(model.classes_).tolist()}
+    if hasattr(model, "feature_names_in_"):
+        metadata["feature_names"] = model.feature_names_in_.tolist()
+    return graph.serialised(type(model).__name__, metadata)
+
+
+def check_size(rule: PredictionRule) -> None:
     if rule.coef.size > MAX_WEIGHTS:
         raise ValueError(
             f"An ONNX file holds at most {MAX_WEIGHTS:,} weights, and this model has "
-            f"{rule.coef.size:,}. Use --format liblinear, or fewer features."
+            f"{rule.coef.size:,}. Fit it with fewer features or classes."
         )
-    graph = Graph()
-    _classify(graph, INPUT, rule, classes)
-    rows = helper.make_tensor_value_info(INPUT, TensorProto.DOUBLE, ["rows", rule.coef.shape[1]])
-    proto = helper.make_model_gen_version(
-        helper.make_graph(
-            graph.nodes, type(model).__name__, [rows], graph.outputs, graph.constants
-        ),
-        opset_imports=[helper.make_opsetid("", _OPSET)],
-        producer_name="maxmargin",
-        producer_version=version("maxmargin"),
-    )
-    names = {"classes": classes, "feature_names": getattr(model, "feature_names_in_", None)}
-    helper.set_model_props(
-        proto, {key: json.dumps(each.tolist()) for key, each in names.items() if each is not None}
-    )
-    return proto
+
+
+def classify(graph: Graph, products: str, rule: PredictionRule, classes: Array) -> None:
+    """Add the outputs, given the value X coef'."""
+    n_classes, classes = len(classes), _as_tensor(classes)
+    scores = logits = ranking = graph("Add", products, rule.intercept)
+    if rule.pairwise and rule.probabilities:
+        scores = logits = ranking = _coupled(graph, scores, n_classes)
+    elif rule.pairwise:
+        ranking, scores = _votes(graph, scores, n_classes)
+    elif n_classes == 2:
+        sides = [-1.0, 1.0] if rule.positive else [1.0, -1.0]
+        logits = graph("Mul", scores, sides)
+        ranking = graph("Mul", graph("Sub", scores, rule.cutoff), sides)
+
+    # ArgMax takes the first of equal maxima.
+    preferred = graph("Gather", ranking, rule.tie_order, axis=1)
+    label = graph("Gather", classes[rule.tie_order], graph("ArgMax", preferred, axis=1, keepdims=0))
+    graph.output("label", label, helper.np_dtype_to_tensor_dtype(classes.dtype))
+    if n_classes == 2:
+        graph.output("scores", graph("Squeeze", scores, [1]), TensorProto.DOUBLE)
+    else:
+        graph.output("scores", scores, TensorProto.DOUBLE, n_classes)
+    if rule.probabilities:
+        logits = _log_sigmoid(graph, logits) if rule.probabilities == "sigmoid" else logits
+        graph.output("probabilities", graph("Softmax", logits), TensorProto.DOUBLE, n_classes)
 
 
 def _as_tensor(classes: Array) -> Array:
@@ -82,29 +129,6 @@ def _as_tensor(classes: Array) -> Array:
             f"{quoted(classes[-1])} are not. Turn y into text and fit again."
         )
     return tensor
-
-
-def _classify(graph: Graph, features: str, rule: PredictionRule, classes: Array) -> None:
-    n_classes = len(classes)
-    scores = ranking = graph("Add", graph("MatMul", features, rule.coef.T), rule.intercept)
-    if rule.pairwise and rule.probabilities:
-        scores = ranking = _coupled(graph, scores, n_classes)
-    elif rule.pairwise:
-        ranking, scores = _votes(graph, scores, n_classes)
-    elif n_classes == 2:
-        ranking = graph("Mul", scores, [-1.0, 1.0])
-
-    # ArgMax takes the first of equal maxima.
-    preferred = graph("Gather", ranking, rule.tie_order, axis=1)
-    label = graph("Gather", classes[rule.tie_order], graph("ArgMax", preferred, axis=1, keepdims=0))
-    graph.output("label", label, helper.np_dtype_to_tensor_dtype(classes.dtype))
-    if n_classes == 2:
-        graph.output("scores", graph("Squeeze", scores, [1]), TensorProto.DOUBLE)
-    else:
-        graph.output("scores", scores, TensorProto.DOUBLE, n_classes)
-    if rule.probabilities:
-        logits = _log_sigmoid(graph, ranking) if rule.probabilities == "sigmoid" else ranking
-        graph.output("probabilities", graph("Softmax", logits), TensorProto.DOUBLE, n_classes)
 
 
 def _contests(graph: Graph, scores: str, n_classes: int) -> tuple[str, Floats]:

@@ -21,6 +21,9 @@ class PredictionRule:
     joint: bool  # only the differences between the scores have a meaning
     tie_order: Indices  # places in `classes_`, the most preferred first
     probabilities: Literal["sigmoid", "softmax"] | None  # several sigmoids are scaled to sum to 1
+    # With two classes: the place of the one that a score above the cutoff names.
+    positive: int = 1
+    cutoff: float = 0.0
 
 
 def rule_of(model: Any) -> PredictionRule:

@@ -2,10 +2,10 @@
 
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
@@ -14,7 +14,7 @@ from sklearn.utils import check_array
 
 from maxmargin._estimators import LinearSVM, LogisticRegression, MarginPerceptron, Perceptron
 from maxmargin._estimators.parameters import check_parameters
-from maxmargin._types import ArrayLike, Floats, Indices
+from maxmargin._types import Array, ArrayLike, Floats, Indices
 from maxmargin._workflow.boundaries import Boundaries
 from maxmargin._workflow.folds import Fold, stratified_folds
 from maxmargin._workflow.significance import holm_adjusted, paired_p_value
@@ -80,6 +80,14 @@ class Comparison:
         return [winner for winner, loser in outcomes if loser is trial]
 
 
+class Contest(NamedTuple):
+    X: Any
+    labels: Indices  # positions in `classes`
+    classes: Array
+    folds: Sequence[Fold]
+    sides: Callable[[Indices, Indices], tuple[Any, Any]]  # a fold's training and test matrices
+
+
 def compare_classifiers(
     X: ArrayLike,
     y: ArrayLike,
@@ -87,6 +95,15 @@ def compare_classifiers(
     max_time: float | None,
     announce: Callable[[str], None],
 ) -> Comparison:
+    models = classifiers(C, max_time)
+    X = check_array(X, accept_sparse="csr", order="C")
+    classes, labels = np.unique(y, return_inverse=True)
+    folds = stratified_folds(labels)
+    contest = Contest(X, labels, classes, folds, lambda train, test: (X[train], X[test]))
+    return compare_on(contest, models, announce)
+
+
+def classifiers(C: float, max_time: float | None) -> dict[str, Any]:
     """`C` is for the two penalised models, and `max_time` limits each fit."""
     models = {
         "perceptron": Perceptron(max_time=max_time),
@@ -96,37 +113,36 @@ def compare_classifiers(
     }
     for model in models.values():
         check_parameters(model)
-    X = check_array(X, accept_sparse="csr", order="C")
-    classes, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
-    folds = stratified_folds(labels)
-    trials = [_trial(name, model, X, labels, folds, announce) for name, model in models.items()]
+    return models
+
+
+def compare_on(
+    contest: Contest, models: dict[str, Any], announce: Callable[[str], None]
+) -> Comparison:
+    X, labels, classes, folds, _ = contest
+    trials = [_trial(name, model, contest, announce) for name, model in models.items()]
     return Comparison(
         rows=len(labels),
         features=X.shape[1],
         classes=classes.tolist(),
         folds=len(folds),
-        baseline=float(counts.max() / len(labels)),
+        baseline=float(np.bincount(labels).max() / len(labels)),
         trials=trials,
         pairs=_pairs(trials, rows_per_fold=len(labels) / len(folds)),
     )
 
 
-def _trial(
-    name: str,
-    model: Any,
-    X: ArrayLike,
-    labels: Indices,
-    folds: list[Fold],
-    announce: Callable[[str], None],
-) -> Trial:
+def _trial(name: str, model: Any, contest: Contest, announce: Callable[[str], None]) -> Trial:
+    X, labels, _, folds, sides = contest
     # This fit comes first, so that it and not a timed one pays for imports and compilation.
     announce(f"Fitting {name} to all rows")
     whole, _, unfinished_fits = _timed_fit(model, X, labels)
     accuracies, times = [], []
     for number, (train, test) in enumerate(folds, start=1):
         announce(f"Fitting {name}, fold {number} of {len(folds)}")
-        fitted, seconds, unfinished = _timed_fit(model, X[train], labels[train])
-        accuracies.append(np.mean(fitted.predict(X[test]) == labels[test]))
+        seen, unseen = sides(train, test)
+        fitted, seconds, unfinished = _timed_fit(model, seen, labels[train])
+        accuracies.append(np.mean(fitted.predict(unseen) == labels[test]))
         times.append(seconds)
         unfinished_fits += unfinished
     if unfinished_fits:

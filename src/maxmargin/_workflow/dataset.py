@@ -1,0 +1,63 @@
+"""A training table's parsed columns as a schema, and as arrays that a fold can take rows from."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from maxmargin._formats.wording import counted
+from maxmargin._types import Floats, Indices
+from maxmargin._workflow.features import Category, Inputs, Quantity, Schema, Text, keys_of
+from maxmargin._workflow.findings import Column
+from maxmargin._workflow.roles import Parsed
+from maxmargin._workflow.words import Words
+
+
+class Dataset(NamedTuple):
+    inputs: Inputs
+    labels: Indices  # positions among the classes
+    groups: Indices  # rows of one group stay on one side of every split
+
+    def take(self, rows: Indices) -> "Dataset":
+        return Dataset(self.inputs.take(rows), self.labels[rows], self.groups[rows])
+
+
+def assemble(parsed: list[Parsed], rows: int) -> tuple[Schema, Inputs, list[Column]]:
+    schema, columns = Schema([], [], []), []
+    numbers: list[Floats] = []
+    codes: list[Indices] = []
+    counts: list[sparse.csr_array] = []
+    for name, role, values, spelling, detail in parsed:
+        gaps = 0
+        if isinstance(values, np.ndarray):
+            assert spelling is not None
+            gaps = int(np.isnan(values).sum())
+            low, high = float(np.nanmin(values)), float(np.nanmax(values))
+            schema.quantities.append(quantity := Quantity(name, spelling, low, high, gaps > 0))
+            numbers.append(values)
+            detail = quantity.extent
+        elif values is not None and role == "category":
+            gaps = values.null_count()
+            schema.categories.append(category := Category.of(name, values))
+            codes.append(category.codes(values))
+            detail = counted(len(category.keys) - (gaps > 0), "level")
+        elif values is not None:
+            gaps, words = values.null_count(), Words.of(values)
+            schema.texts.append(text := Text(name, words.vocabulary(), gaps > 0))
+            counts.append(words.counts(text.vocabulary))
+            detail = counted(len(text.vocabulary), "word")
+        columns.append(Column(name, role, f"{detail}, {gaps:,} missing" if gaps else detail))
+    return schema, Inputs.stacked(rows, numbers, codes, counts), columns
+
+
+def first_copies(parsed: list[Parsed]) -> Indices:
+    """For each row, the first that is the same in every column that is not ignored."""
+    cells = {
+        one.name: keys_of(one.values) if isinstance(one.values, pl.Series) else one.values
+        for one in parsed
+        if one.values is not None
+    }
+    hashes = pl.DataFrame(cells).hash_rows().to_numpy()
+    _, firsts, places = np.unique(hashes, return_index=True, return_inverse=True)
+    return firsts[places]

@@ -1,0 +1,78 @@
+"""From a table of text to a tested, certified model."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from maxmargin._formats.tables import Guess, TextTable
+from maxmargin._workflow.explaining import explain, strengths_of
+from maxmargin._workflow.findings import Sample, TableFit
+from maxmargin._workflow.learner import Learner
+from maxmargin._workflow.metrics import summarise
+from maxmargin._workflow.preparation import PreparedTable, prepare
+from maxmargin._workflow.request import Request
+from maxmargin._workflow.table_model import TableModel
+from maxmargin._workflow.training import put_to_test, train
+
+__all__ = ["Request", "fit_table"]
+
+_SAMPLE_ROWS = 2_000
+
+
+def fit_table(
+    table: TextTable, estimator: Any, request: Request, describe: Callable[[str], None]
+) -> TableFit:
+    """`describe` hears of each stage as it starts. Warnings are gathered into the result.
+
+    The estimator is left as it is. `LinearSVMCV` and `LogisticRegressionCV` ask for C to be chosen.
+    """
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        fit = _fit(table, estimator, request, describe)
+    return replace(fit, warnings=list(dict.fromkeys(str(one.message) for one in caught)))
+
+
+def _fit(
+    table: TextTable, estimator: Any, request: Request, describe: Callable[[str], None]
+) -> TableFit:
+    describe("Reading the columns")
+    ready = prepare(table, request, estimator.class_weight)
+    learner, data, schema = _learner(estimator, ready, request), ready.data, ready.schema
+
+    test = put_to_test(learner, data, request, describe)
+    encoding, X, fitted, decision = train(learner, data, request, test and test.C, describe)
+    strengths = strengths_of(encoding.blocks(schema), X, decision.folded_into(fitted)[0])
+    model = TableModel(
+        ready.heading, table.options, ready.columns, schema, encoding, fitted, decision, strengths
+    )
+
+    guesses = list(ready.guesses)
+    if request.positive is None and model.positive is not None:
+        guesses.append(Guess("positive class", str(model.positive), "--positive"))
+    sample = np.sort(np.random.default_rng(0).permutation(len(data.labels))[:_SAMPLE_ROWS])
+    return TableFit(
+        model=model,
+        source=table.source,
+        rows=len(data.labels),
+        class_counts=ready.class_counts,
+        left_out=ready.left_out,
+        guesses=guesses,
+        columns=ready.columns,
+        warnings=[],
+        validation=test and summarise(test.held_out, ready.classes, decision, test.method),
+        held_out=test and test.held_out,
+        C=getattr(fitted, "C", None),
+        C_was_chosen=learner.searches and test is not None,
+        explanation=explain(model),
+        sample=Sample(X[sample], data.labels[sample]),
+    )
+
+
+def _learner(estimator: Any, ready: PreparedTable, request: Request) -> Learner:
+    if getattr(estimator, "scoring", None) == "roc_auc" and len(ready.classes) > 2:
+        raise ValueError("--scoring roc_auc needs two classes. Use balanced_accuracy or f1_macro.")
+    given = clone(estimator).set_params(class_weight=ready.class_weight)
+    return Learner(given, ready.classes, request.positive_among(ready.classes), request.raw)

@@ -1,0 +1,109 @@
+"""Choosing C on a table's folds, and the out-of-fold scores that calibration learns from."""
+
+from collections.abc import Callable
+from numbers import Integral
+from operator import methodcaller
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import log_expit, log_softmax
+from sklearn import metrics
+
+from maxmargin._estimators.path import values_of
+from maxmargin._estimators.training_data import training_data
+from maxmargin._threads import Workers, thread_pool
+from maxmargin._types import Floats, Indices
+from maxmargin._workflow.dataset import Dataset
+from maxmargin._workflow.learner import FoldFit, Learner
+from maxmargin._workflow.splits import grouped_folds
+
+# As shares of the log loss: a change that fits of a loose tolerance can make by themselves, and a
+# rise that shows the best C to be behind.
+_FLAT = 1e-3
+_PAST_PEAK = 0.02
+
+_OF_PREDICTIONS: dict[str, Callable[..., float]] = {
+    "accuracy": metrics.accuracy_score,
+    "balanced_accuracy": lambda truth, predicted: metrics.recall_score(
+        truth, predicted, average="macro", zero_division=0.0
+    ),
+    "f1_macro": lambda truth, predicted: metrics.f1_score(truth, predicted, average="macro"),
+}
+
+
+class OutOfFold(NamedTuple):
+    C: float | None  # None for the estimator's own
+    rows: Indices  # those that were held out
+    raw: Floats  # (rows, scores)
+
+    def over(self, fitted: Any, X: Any) -> Floats:
+        """A score for every row. The fitted model's own stands in where no fold could give one."""
+        raw = fitted._raw_scores(X)
+        if len(self.rows):
+            raw[self.rows] = self.raw
+        return raw
+
+
+def out_of_fold(learner: Learner, data: Dataset, C: float | None) -> OutOfFold:
+    """Each row's score from a fit that did not see it. A C of None is chosen, if one may be."""
+    folds = grouped_folds(data.labels, data.groups, learner.n_folds)
+    if not folds:
+        return OutOfFold(C, np.empty(0, np.intp), np.empty((0, 0)))
+    rows = np.concatenate([fold.test for fold in folds])
+    with thread_pool(learner.given.n_jobs) as workers:
+        if C is None and learner.searches:
+            fits = workers.map(lambda fold: FoldFit(learner, data, fold), folds)
+            C, raw = _search(learner, fits, data.labels[rows], workers)
+        else:
+            parts = workers.map(lambda fold: FoldFit(learner, data, fold).held_out_scores(C), folds)
+            raw = np.concatenate(parts)
+    return OutOfFold(C, rows, raw)
+
+
+def _search(
+    learner: Learner, fits: list[FoldFit], truth: Indices, workers: Workers
+) -> tuple[float, Floats]:
+    """The best C and its scores. The folds climb the grid together, so that they can stop together.
+
+    A level stretch is no reason to stop, since words and small columns may yet come into play, but
+    it is crossed in ever longer strides.
+    """
+    grid, scoring = _grid(learner, fits[0], workers), learner.given.scoring
+    may_skip = isinstance(learner.given.Cs, Integral) and scoring is None
+    best, least, last = None, np.inf, np.inf
+    position, stride, rises = 0, 1, 0
+    while position < len(grid) and rises < 2:
+        C = float(grid[position])
+        raw = np.concatenate(workers.map(methodcaller("held_out_scores", C), fits))
+        if "max_time" in learner.statuses:
+            return best or (C, raw)
+        loss = _loss(learner, raw, truth)
+        if best is None or loss < least - may_skip * _FLAT * abs(least):
+            best, least = (C, raw), loss
+        if may_skip:
+            rises = rises + 1 if loss > max((1.0 + _PAST_PEAK) * least, last) else 0
+            stride = min(2 * stride, 4) if abs(loss - last) < 3 * _FLAT * loss else 1
+        position, last = position + stride, loss
+    assert best is not None
+    return best
+
+
+def _grid(learner: Learner, fit: FoldFit, workers: Workers) -> Floats:
+    template = learner.loose(1.0)
+    prepared = template._prepare(training_data(template, fit.X, fit.labels, None), workers, [])
+    return np.unique(values_of(learner.given.Cs, template, prepared))
+
+
+def _loss(learner: Learner, raw: Floats, truth: Indices) -> float:
+    """Of the scores once calibrated, as the model's own will be. Lower is better."""
+    decision, scoring = learner.calibrated(raw, truth), learner.given.scoring
+    scores = decision.scores(raw)
+    if scoring == "roc_auc":
+        return -float(metrics.roc_auc_score(truth == decision.positive, scores))
+    if scoring is not None:
+        return -float(_OF_PREDICTIONS[scoring](truth, decision.choices(scores)))
+    if scores.ndim == 1:
+        logs = log_expit(np.where(truth == decision.positive, scores, -scores))
+    else:
+        logs = log_softmax(scores, axis=1)[np.arange(len(truth)), truth]
+    return -float(np.average(logs, weights=learner.outcomes(truth).weights))

@@ -1,0 +1,82 @@
+"""A training table's classes, and the settings that name them."""
+
+import warnings
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from maxmargin._formats.labels import as_classes, match_classes, read_labels
+from maxmargin._formats.tables import TextTable
+from maxmargin._formats.wording import listed, quoted
+from maxmargin._types import Array, Indices, Mask
+
+MAX_CLASSES = 500  # each costs a fit on every fold, at every C
+# More numbers than this are taken for a measurement, unless they run 1, 2, 3 like codes.
+_MOST_NUMBERED_CLASSES = 30
+
+
+class Labelled(NamedTuple):
+    table: TextTable  # only the rows that count; `left_out` has the rest
+    classes: Array
+    labels: Indices
+    class_weight: Any  # the estimator's, naming the classes as the table does
+
+
+def labelled_rows(table: TextTable, target: str, class_weight: Any, is_category: bool) -> Labelled:
+    place = f"{table.source}, column {quoted(target)}"
+    read = read_labels(table, target, table.options)
+    if not read.present.any():
+        raise ValueError(f"{place} is empty. Name the column of classes with --target.")
+    table = only(table, read.present, "rows with no label")
+    values = as_classes(read.values, table.cells.width - 1, place)
+    classes, labels = np.unique(values, return_inverse=True)
+    _refuse_measurements(classes, place, is_category)
+    if read.merged:
+        warnings.warn(
+            f"{place}: counted {listed(list(read.merged))} as "
+            f"{listed(list(read.merged.values()))}, since only case or spacing differs.",
+            stacklevel=2,
+        )
+    if not isinstance(class_weight, dict):
+        return Labelled(table, classes, labels, class_weight)
+
+    named = match_classes(list(class_weight), classes, "--class-weight")
+    if len(set(named)) < len(named):
+        raise ValueError("--class-weight names a class in two spellings. Give it one weight.")
+    weights = np.ones(len(classes))
+    weights[named] = list(class_weight.values())
+    if np.count_nonzero(weights) < 2:
+        raise ValueError("--class-weight must leave two classes with a weight above 0.")
+    counts = weights > 0.0
+    return Labelled(
+        only(table, counts[labels], "rows of weight 0"),
+        classes[counts],
+        (np.cumsum(counts) - 1)[labels[counts[labels]]],
+        dict(zip(classes[counts].tolist(), weights[counts].tolist(), strict=True)),
+    )
+
+
+def only(table: TextTable, rows: Mask, why: str) -> TextTable:
+    """These rows, with the others counted as left out."""
+    if rows.all():
+        return table
+    left_out = table.left_out | {why: int(np.count_nonzero(~rows))}
+    return replace(
+        table, cells=table.cells.filter(rows), lines=table.lines[rows], left_out=left_out
+    )
+
+
+def _refuse_measurements(classes: Array, place: str, is_category: bool) -> None:
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(
+            f"{place} holds {len(classes):,} different values, like an ID or a measurement. The "
+            f"target must hold classes, at most {MAX_CLASSES}: --target chooses its column."
+        )
+    is_scattered = classes.dtype.kind == "i" and np.ptp(classes) >= len(classes)
+    if is_scattered and len(classes) > _MOST_NUMBERED_CLASSES and not is_category:
+        raise ValueError(
+            f"{place} holds {len(classes):,} different numbers from {classes[0]:,} to "
+            f"{classes[-1]:,}, like a price or a measurement. Choose a column of classes with "
+            "--target, or if these are classes say so with --role COLUMN=category."
+        )

@@ -1,0 +1,118 @@
+"""The whole procedure, from choosing C to the threshold: tested on unseen rows, then run on all."""
+
+import warnings
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from maxmargin._types import Floats, Indices
+from maxmargin._workflow.dataset import Dataset
+from maxmargin._workflow.decision import Decision, cut_for_precision, cut_for_recall
+from maxmargin._workflow.encoding import Encoding
+from maxmargin._workflow.findings import HeldOut
+from maxmargin._workflow.learner import FoldFit, Learner
+from maxmargin._workflow.request import Request
+from maxmargin._workflow.search import out_of_fold
+from maxmargin._workflow.splits import grouped_folds
+
+_PARTS = 5
+# With fewer distinct rows, one part is too few to judge by, and each part takes a turn.
+_ROWS_FOR_ONE_PART = 2_000
+
+
+class Trial(NamedTuple):
+    held_out: HeldOut
+    method: str
+    C: float | None  # as chosen without the held-out rows, if that was done just once
+
+
+class Trained(NamedTuple):
+    encoding: Encoding
+    X: Any
+    estimator: Any
+    decision: Decision
+
+
+def put_to_test(
+    learner: Learner, data: Dataset, request: Request, describe: Callable[[str], None]
+) -> Trial | None:
+    """Predict rows that took no part in the transforms, C, the calibration or the threshold."""
+    folds = grouped_folds(data.labels, data.groups, _PARTS)
+    if not folds:
+        warnings.warn(
+            "There are too few distinct rows to hold any out, so the model is untested and its "
+            "probabilities may be too confident." + " C was left at 1." * learner.searches,
+            stacklevel=2,
+        )
+        return None
+    once = len(np.unique(data.groups)) >= _ROWS_FOR_ONE_PART
+    parts = []
+    for number, fold in enumerate(folds[:1] if once else folds, start=1):
+        describe("Validating" if once else f"Validating, part {number} of {len(folds)}")
+        with _quiet_about_convergence():
+            inner = out_of_fold(learner, data.take(fold.train), C=None)
+            fit = FoldFit(learner, data, fold)
+            raw = fit.held_out_scores(inner.C)
+        decision, _ = _decide(learner, inner.over(fit.model, fit.X), fit.labels, request)
+        parts.append(decision.on(raw, data.labels[fold.test]))
+    held_out = HeldOut(*map(np.concatenate, zip(*parts, strict=True)))
+    if once:
+        method = "A fifth of the rows was held out, and took no part in any choice."
+        return Trial(held_out, method, inner.C)
+    method = f"Each of {len(folds)} parts was held out in turn, with every choice made without it."
+    return Trial(held_out, method, None)
+
+
+def train(
+    learner: Learner,
+    data: Dataset,
+    request: Request,
+    C: float | None,
+    describe: Callable[[str], None],
+) -> Trained:
+    """The final model, certified on all rows. A C of None is chosen, if one may be."""
+    describe("Choosing C" if C is None and learner.searches else "Calibrating")
+    with _quiet_about_convergence():
+        inner = out_of_fold(learner, data, C)
+    describe("Fitting")
+    encoding = Encoding.learn(data.inputs, learner.raw)
+    X = encoding.transform(data.inputs)
+    estimator = learner.fit_finally(X, data.labels, inner.C)
+    decision, precision = _decide(learner, inner.over(estimator, X), data.labels, request)
+    if request.precision is not None and precision < request.precision:
+        raise ValueError(
+            f"No threshold reaches a precision of {request.precision:g} on held-out rows. The best "
+            f"is {np.floor(1000 * precision) / 1000:g}: lower --precision, or use --recall."
+        )
+    if unproven := sorted(learner.statuses - {"optimal"}):
+        warnings.warn(
+            f"Some fits on the folds ended with status {unproven[0]!r}, so C, the probabilities "
+            "and the held-out figures may be off.",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
+    return Trained(encoding, X, estimator, decision)
+
+
+def _decide(
+    learner: Learner, raw: Floats, labels: Indices, request: Request
+) -> tuple[Decision, float]:
+    """The calibration and threshold for out-of-fold scores, and the precision at a moved one."""
+    decision = learner.calibrated(raw, labels)
+    scores, is_positive = decision.scores(raw), labels == decision.positive
+    if request.recall is not None:
+        cutoff, precision = cut_for_recall(scores, is_positive, request.recall)
+    elif request.precision is not None:
+        cutoff, precision = cut_for_precision(scores, is_positive, request.precision)
+    else:
+        return decision, np.nan
+    return replace(decision, cutoff=cutoff), precision
+
+
+def _quiet_about_convergence() -> AbstractContextManager[None]:
+    """`train` gives one warning for all the folds."""
+    return warnings.catch_warnings(action="ignore", category=ConvergenceWarning)

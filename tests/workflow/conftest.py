@@ -1,0 +1,9 @@
+import pytest
+from generated import fit, members
+
+from maxmargin import LinearSVMCV
+
+
+@pytest.fixture(scope="session")
+def members_fit():
+    return fit(members(2500), LinearSVMCV(), target="left")

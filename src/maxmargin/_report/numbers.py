@@ -1,0 +1,60 @@
+"""The numbers that the page derives from a fit, and how many of them it has room for."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from maxmargin._types import Indices
+from maxmargin._workflow.findings import Effect, Term
+
+_Z = 1.96  # for 95%
+_TERMS_EACH_WAY = {"category": 3, "text": 8}
+
+
+class ClassResult(NamedTuple):
+    label: Any
+    rows: int
+    recall: float
+    precision: float | None
+    mistaken_for: Any  # the commonest wrong prediction, or None
+
+
+def wilson_interval(share: Any, rows: Any) -> tuple[Any, Any]:
+    """The 95% interval of a share of independent rows, which stays honest near 0 and 1."""
+    pull = _Z**2 / rows
+    reach = np.sqrt(pull * share * (1.0 - share) + pull**2 / 4.0)
+    return (share + pull / 2.0 - reach) / (1.0 + pull), (share + pull / 2.0 + reach) / (1.0 + pull)
+
+
+def class_results(labels: list[Any], confusion: Indices) -> list[ClassResult]:
+    """For the classes that occur, the commonest first."""
+    rows, called, right = confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal()
+    results = []
+    for k in np.argsort(-rows, kind="stable")[: np.count_nonzero(rows)]:
+        wrong = np.where(np.arange(len(labels)) == k, 0, confusion[k])
+        precision = right[k] / called[k] if called[k] else None
+        rival = labels[wrong.argmax()] if wrong.any() else None
+        results.append(ClassResult(labels[k], rows[k], right[k] / rows[k], precision, rival))
+    return results
+
+
+def leading_terms(effect: Effect) -> list[Term]:
+    """All of a number's weights, or the levels and words that push hardest each way."""
+    most = _TERMS_EACH_WAY.get(effect.role)
+    if most is None or len(effect.terms) <= 2 * most:
+        return effect.terms
+    up = [term for term in effect.terms[:most] if term.weight > 0.0]
+    return up + [term for term in effect.terms[-most:] if term.weight < 0.0]
+
+
+def percent(share: float | None) -> str:
+    """To a tenth, but never rounded to all or nothing."""
+    if share is None:
+        return "undefined"
+    if 0.0 < share < 0.0005:
+        return "<0.1%"
+    return ">99.9%" if 0.9995 <= share < 1.0 else f"{share:.1%}"
+
+
+def signed(weight: float) -> str:
+    return f"{weight:+.3g}".replace("-", "\N{MINUS SIGN}") if weight else "0"

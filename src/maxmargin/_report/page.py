@@ -1,0 +1,52 @@
+"""Filling in the page."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from maxmargin._formats.files import FilePath, write_atomically
+from maxmargin._formats.wording import counted, printable
+from maxmargin._report.curves import curves_of
+from maxmargin._report.margin import margin_picture
+from maxmargin._report.numbers import class_results, leading_terms, percent, signed, wilson_interval
+from maxmargin._workflow.findings import TableFit
+from maxmargin.plot._style import shortened
+
+
+def write_report(path: FilePath, fit: TableFit) -> None:
+    page = _environment().get_template("report.html")
+    html = page.render(
+        fit=fit,
+        model=fit.model,
+        labels=fit.model.classes_.tolist(),
+        estimator_name=type(fit.model.estimator).__name__,
+        # The page is made to be passed on, so it leaves out the folder.
+        source=Path(fit.source).name,
+        margin=margin_picture(fit),
+        curves=fit.held_out and curves_of(fit, fit.held_out),
+        version=version("maxmargin"),
+    )
+    with write_atomically(path) as stream:
+        stream.write(html.encode())
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("maxmargin._report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "counted": counted,
+        "leading_terms": leading_terms,
+        "percent": percent,
+        "printable": printable,
+        "shortened": shortened,
+        "signed": signed,
+        "thousands": "{:,}".format,
+    }
+    environment.globals |= {"class_results": class_results, "wilson_interval": wilson_interval}
+    return environment

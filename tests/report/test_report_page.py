@@ -1,0 +1,106 @@
+from dataclasses import replace
+
+import matplotlib
+import numpy as np
+import polars as pl
+import pytest
+from pages import MATHS, customers, fitted
+
+from maxmargin import LinearSVM, LogisticRegression, Perceptron
+
+
+def test_the_verdict_comes_first(plain_page):
+    order = "verdict margin ranking calibration drivers warnings certificate data"
+    assert list(plain_page.sections) == order.split()
+
+
+def test_the_verdict_gives_the_held_out_figures(plain_page):
+    result, verdict = plain_page.fit.validation, plain_page.text("verdict")
+    (no_no, no_yes), (yes_no, yes_yes) = result.confusion
+    assert f"On 300 rows that it had not seen, the model was right {result.accuracy:.1%}" in verdict
+    assert f"That is better than the {result.baseline:.1%}" in verdict
+    assert f"Precision {yes_yes / (no_yes + yes_yes):.1%}" in verdict
+    assert f"Recall {yes_yes / (yes_no + yes_yes):.1%}" in verdict
+    assert f"ROC AUC {result.roc_auc:.3f}" in verdict
+    assert f"Actual no yes no {no_no} {no_yes} yes {yes_no} {yes_yes}" in verdict
+
+
+@pytest.mark.parametrize(
+    ("accuracy", "judgement"), [(0.62, "not clearly better"), (0.6, "no better"), (0.4, "worse")]
+)
+def test_a_weak_model_is_not_praised(accuracy, judgement, plain_page, page_of):
+    result = replace(plain_page.fit.validation, accuracy=accuracy, baseline=0.6)
+    page = page_of(replace(plain_page.fit, validation=result, held_out=None))
+    assert f"That is {judgement} than the 60.0%" in page.text("verdict")
+
+
+def test_a_table_too_small_to_test_says_so(page_of):
+    page = page_of(fitted(pl.DataFrame({"x": [0.5, 1.5], "y": ["a", "b"]})))
+    assert "untested" in page.text("verdict")
+    assert "too few" in page.text("warnings")
+    assert "ranking" not in page.sections
+
+
+def test_the_strongest_column_leads_with_its_weight_in_its_own_units(plain_page):
+    model, row = plain_page.fit.model, customers(1)
+    rise = model.decision_function(row.with_columns(pl.col("fee") + 1)) - model.decision_function(
+        row
+    )
+    assert f"Weights fee {rise[0]:+.3g} per unit" in plain_page.text("drivers")
+
+
+def test_the_certificate_is_the_estimators(plain_page):
+    proof, text = plain_page.fit.model.estimator.certificate_, plain_page.text("certificate")
+    assert "are proven optimal" in text
+    assert f"Objective {proof.primal:.10g} Lower bound {proof.dual:.10g}" in text
+
+
+def test_an_unfinished_fit_is_flagged_at_the_top(page_of):
+    page = page_of(fitted(customers(), LogisticRegression(max_iter=1)))
+    assert "stopped short of the optimum" in page.text("verdict")
+    assert "not proven optimal" in page.text("certificate")
+    assert page.fit.warnings[0] in page.text("warnings")
+
+
+def test_a_perceptron_has_no_certificate(page_of):
+    assert "There is none" in page_of(fitted(customers(60), Perceptron())).text("certificate")
+
+
+def test_a_model_with_no_weights_is_drawn(page_of):
+    page = page_of(fitted(customers(), LinearSVM(penalty="l1", loss="squared_hinge", C=1e-6)))
+    assert "w = 0: every row has the same score" in page.words_in_picture("margin")
+
+
+def test_pairs_of_classes_are_named(page_of):
+    page = page_of(fitted(customers(90, classes=["a", "b", "c"]), LinearSVM(multi_class="ovo")))
+    assert page.text("drivers").count(" against ") == 3
+    assert {"a", "b", "c"} <= set(page.words_in_picture("ranking"))
+
+
+def test_many_classes_get_a_row_each_in_place_of_a_matrix(page_of):
+    page = page_of(fitted(customers(classes=[f"c{k}" for k in range(14)], signal=9.0)))
+    assert "Most often taken for" in page.text("verdict")
+    assert "The 6 commonest classes are shown" in page.text("ranking")
+
+
+def test_labels_in_pictures_are_not_mathtext(hostile_page):
+    assert MATHS in hostile_page.words_in_picture("margin")
+
+
+def test_the_same_fit_gives_the_same_file_whatever_the_settings(plain_page, page_of):
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
+        assert page_of(plain_page.fit).html == plain_page.html
+        assert matplotlib.rcParams["font.size"] == 30
+
+
+def test_the_folder_of_the_data_is_left_out(plain_page, page_of):
+    page = page_of(replace(plain_page.fit, source="/home/private/churn.csv", held_out=None))
+    assert "churn.csv" in page.html
+    assert "private" not in page.html
+
+
+def test_the_file_does_not_grow_with_the_rows(plain_page, page_of):
+    rng, rows = np.random.default_rng(0), 100_000
+    truth = rng.integers(2, size=rows)
+    held_out = plain_page.fit.model.decision.on(rng.normal(truth)[:, None], truth)
+    assert len(page_of(replace(plain_page.fit, held_out=held_out)).html) < 2 * len(plain_page.html)

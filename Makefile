@@ -4,7 +4,8 @@ BIN := .venv/bin
 .PHONY: demo test lint figures bench
 
 demo: .venv/installed
-	$(BIN)/python examples/demo.py
+	$(BIN)/python examples/optimum.py
+	PATH="$(abspath $(BIN)):$$PATH" sh examples/demo.sh build/demo
 
 test: .venv/installed
 	$(BIN)/pytest -n auto

@@ -15,13 +15,21 @@ def write(name, text):
     Path(name).write_text(text, encoding="utf-8")
 
 
-def run(command, *more):
-    return CliRunner().invoke(app, [*command.split(), *map(str, more)], catch_exceptions=False)
+def run(command, *more, stdin=None):
+    words = [*command.split(), *map(str, more)]
+    return CliRunner().invoke(app, words, input=stdin, catch_exceptions=False)
+
+
+def said(kind, result):
+    """The notes, or the warnings."""
+    assert result.exit_code == 0, result.stderr
+    lines = (line.partition(": ") for line in result.stderr.splitlines())
+    return [message for word, _, message in lines if word == kind]
 
 
 def output(command, *more):
     result = run(command, *more)
-    assert (result.exit_code, result.stderr) == (0, "")
+    assert len(said("note", result)) == len(result.stderr.splitlines()), result.stderr
     return result.stdout
 
 
@@ -33,8 +41,8 @@ def predictions(command):
     return pd.read_csv(io.StringIO(output(command)))
 
 
-def refusal(command):
-    result = run(command)
+def refusal(command, *more):
+    result = run(command, *more)
     assert (result.exit_code, result.stdout) == (2, "")
     [message] = result.stderr.splitlines()
     return message

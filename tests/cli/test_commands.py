@@ -1,5 +1,5 @@
-import csv
-import io
+"""The commands on svmlight files, and with estimators saved from Python."""
+
 import json
 from pathlib import Path
 from xml.etree import ElementTree
@@ -7,27 +7,32 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from command_line import output, predictions, refusal, report, run, write
+from command_line import output, predictions, refusal, report, run, said, write
 from matplotlib.image import imread
 
-from maxmargin._estimators import LinearSVM, LogisticRegression, MarginPerceptron, Perceptron
-from maxmargin._formats import load, save
+from maxmargin import LinearSVM, LogisticRegression, MarginPerceptron, Perceptron, load, save
 
 # The widest margin has w = (-1, 0) and b = 2, with "small" as the positive class.
 BOXES = "width,height,size\n0,0,small\n1,1,small\n1,0,small\n3,0,large\n3,1,large\n5,1,large\n"
+SPARSE_BOXES = "1\n1 1:1 2:1\n1 1:1\n-1 1:3\n-1 1:3 2:1\n-1 1:5 2:1\n"
 
 
 @pytest.fixture(autouse=True)
 def boxes(folder):
     write("boxes.csv", BOXES)
+    write("boxes.svm", SPARSE_BOXES)
+
+
+def save_fitted(model, file):
+    table = pd.read_csv(file)
+    save(model.fit(table.iloc[:, :-1], table.iloc[:, -1]), "m")
 
 
 def test_fit_reports_the_certificate():
-    assert report("fit boxes.csv -C inf") == {
+    assert report("fit boxes.svm -C inf") == {
         "rows": 6,
         "features": 2,
-        "target": "size",
-        "classes": ["large", "small"],
+        "classes": [-1, 1],
         "loss": "hinge",
         "C": None,
         "support_vectors": pytest.approx(3, abs=1),
@@ -36,21 +41,20 @@ def test_fit_reports_the_certificate():
         "gap": pytest.approx(0, abs=1e-6),
         "status": "optimal",
     }
-    assert "status           optimal\n" in output("fit boxes.csv")
+    assert "status           optimal\n" in output("fit boxes.svm")
 
 
 def test_options_reach_a_plain_estimator():
-    output("fit boxes.csv -o m --loss squared_hinge -C 3 --tol 1e-4 --max-time 50")
+    output("fit boxes.svm -o m --loss squared_hinge -C 3 --tol 1e-4 --max-time 50")
     model = load("m")
     expected = LinearSVM(
         loss="squared_hinge", C=3, tol=1e-4, max_time=50, store_support_vectors=False
     )
     assert model.get_params() == expected.get_params()
-    assert model.feature_names_in_.tolist() == ["width", "height"]
 
 
 def test_an_unfinished_fit_warns_and_keeps_its_result():
-    result = run("fit boxes.csv --loss logistic -C 100 --max-time 1e-9 --json")
+    result = run("fit boxes.svm --loss logistic -C 100 --max-time 1e-9 --json")
     assert result.exit_code == 0
     assert json.loads(result.stdout)["status"] == "max_time"
     assert result.stderr.startswith("warning: ")
@@ -67,7 +71,7 @@ def test_an_unfinished_fit_warns_and_keeps_its_result():
     ],
 )
 def test_predict_lines_columns_up(text):
-    output("fit boxes.csv -C inf -o m")
+    save_fitted(LinearSVM(C=np.inf), "boxes.csv")
     write("new.csv", text)
     assert predictions("predict m new.csv").to_dict("list") == {
         "prediction": ["small", "large"],
@@ -77,7 +81,7 @@ def test_predict_lines_columns_up(text):
 
 def test_names_that_differ_only_in_case_are_not_confused():
     write("train.csv", "d,D,kind\n0,1,a\n1,0,b\n")
-    output("fit train.csv -o m")
+    save_fitted(LinearSVM(), "train.csv")
     write("new.csv", "D,d\n0,1\n")
     assert predictions("predict m new.csv")["prediction"].tolist() == ["b"]
     write("new.csv", "d,e\n0,1\n")
@@ -86,7 +90,7 @@ def test_names_that_differ_only_in_case_are_not_confused():
 
 def test_predict_writes_exact_probabilities_to_a_file():
     write("three.csv", BOXES + "9,9,huge\n")
-    output("fit three.csv --loss logistic -o m")
+    save_fitted(LogisticRegression(), "three.csv")
     assert output("predict m three.csv -o out.csv") == ""
     written = pd.read_csv("out.csv")
     model, X = load("m"), pd.read_csv("three.csv")[["width", "height"]]
@@ -96,14 +100,14 @@ def test_predict_writes_exact_probabilities_to_a_file():
     assert probabilities.to_numpy() == pytest.approx(model.predict_proba(X), rel=1e-14)
 
 
-def test_evaluate_finds_the_target_where_training_had_it():
-    write("train.csv", "0,1\n0,2\n1,4\n1,5\n")
-    output("fit train.csv --target 1 -C inf -o m")
-    write("test.csv", "0,0\n0,1\n0,9\n1,8\n")
+def test_evaluate_gives_the_figures_of_a_known_case():
+    write("train", "0 1:1\n0 1:2\n1 1:4\n1 1:5\n")
+    output("fit train -C inf -o m")
+    write("test", "0\n0 1:1\n0 1:9\n1 1:8\n")
     expected = {"rows": 4, "accuracy": 0.75, "baseline": 0.75, "roc_auc": pytest.approx(2 / 3)}
-    assert report("evaluate m test.csv") == expected
-    write("test.csv", "1,8\n1,9\n")
-    assert report("evaluate m test.csv")["roc_auc"] is None
+    assert report("evaluate m test") == expected
+    write("test", "2 1:8\n2 1:9\n")
+    assert report("evaluate m test --map-label 2=1")["roc_auc"] is None
 
 
 def test_svmlight_files_line_up_with_the_training_file():
@@ -155,26 +159,20 @@ def test_a_model_without_an_index_base_says_when_it_guesses_0():
     assert "does not record an index base" in result.stderr
 
 
-def test_labels_stay_text():
-    labels = ["=SUM(A1)", "-1", "-1+2", "@x", "[bold]b", "\x1b[31mred"]
-    write("odd.csv", "x,y\n" + "".join(f"{i},{label}\n" for i, label in enumerate(labels)))
-    summary = output("fit odd.csv --loss logistic -C 1e4 -o m")
-    assert "[bold]b" in summary
-    assert "\\x1b[31mred" in summary
-    written = output("predict m odd.csv")
-    assert "\x1b" not in written
-    assert [row["prediction"] for row in csv.DictReader(io.StringIO(written))] == [
-        *["'=SUM(A1)", "-1", "'-1+2", "'@x", "[bold]b", "\\x1b[31mred"]
-    ]
-
-
 @pytest.mark.parametrize(
     ("command", "text", "message"),
     [
         ("fit absent", "", "absent: No such file"),
         ("fit data", "1 1:1\n1 oops\n", "data, line 2: 'oops'"),
         ("fit data --target y", "1 1:1\n", "Leave out --target"),
-        ("fit data -C inf", "0,0,a\n1,1,a\n0,1,b\n1,0,b\n", "separa"),
+        ("fit data --recall 0.5", "1 1:1\n", "Leave out --recall"),
+        ("fit data --no-header", "1 1:1\n", "Leave out --no-header"),
+        ("fit data --skip 0", "1 1:1\n", "Leave out --skip"),
+        ("fit data --report r.html", "1 1:1\n", "--report needs a table"),
+        ("compare data --raw", "1 1:1\n", "Leave out --raw"),
+        ("predict m data --decimal-point", "1 1:1\n", "Leave out --decimal-point"),
+        ("explain m boxes.csv --row 1", "", "fitted to a table"),
+        ("fit data -C inf", "1\n1 1:1 2:1\n2 1:1\n2 2:1\n", "separa"),
         ("fit boxes.csv -C -1", "", "C"),
         ("fit boxes.csv -o boxes.csv", "", "also an input"),
         ("fit boxes.csv -o absent/m", "", "folder does not exist"),
@@ -182,12 +180,12 @@ def test_labels_stay_text():
         ("predict m data", "width,depth\n1,2\n", "needs: 'height'"),
         ("predict m data", "1,2,3,9\n", "has 4 columns"),
         ("predict m data", "1 1:1\n", "needs a table"),
-        ("evaluate m data", "width,height\n1,2\n", "column 'size'"),
+        ("evaluate m data", "width,height\n1,2\n", "needs the true labels"),
         ("evaluate m data", BOXES + "1,2,tiny\n1,2,huge\n", "never saw: 'tiny', 'huge'"),
     ],
 )
 def test_bad_input_gets_one_message(command, text, message):
-    output("fit boxes.csv -o m")
+    save_fitted(LinearSVM(), "boxes.csv")
     write("data", text)
     assert message in refusal(command)
 
@@ -198,7 +196,7 @@ def test_ctrl_c_ends_quietly_and_keeps_the_old_model(monkeypatch):
 
     write("m", "old")
     monkeypatch.setattr(LinearSVM, "fit", interrupt)
-    result = run("fit boxes.csv -o m")
+    result = run("fit boxes.svm -o m")
     assert (result.exit_code, result.output.strip()) == (130, "")
     assert Path("m").read_text() == "old"
 
@@ -216,17 +214,25 @@ def test_a9a_reaches_its_known_optimum(data_folder):
 @pytest.mark.parametrize("estimator", [Perceptron, MarginPerceptron])
 def test_saved_perceptrons_predict_evaluate_and_plot(estimator):
     boxes = pd.read_csv("boxes.csv")
-    save(estimator().fit(boxes[["width", "height"]], boxes["size"]), "m")
+    save_fitted(estimator(), "boxes.csv")
     assert predictions("predict m boxes.csv")["prediction"].tolist() == boxes["size"].tolist()
     assert report("evaluate m boxes.csv")["accuracy"] == 1
     output("plot m boxes.csv -o boxes.PNG")
     assert Path("boxes.PNG").read_bytes().startswith(b"\x89PNG")
 
 
+def test_explain_gives_a_bare_model_s_weights():
+    output("fit boxes.svm -C inf -o m")
+    [score] = report("explain m")["scores"]
+    assert (score["class"], score["intercept"]) == (1, pytest.approx(2, abs=1e-3))
+    assert score["columns"]["#1"]["weights"] == {"per unit": pytest.approx(-1, abs=1e-3)}
+    assert output("explain m").startswith("Score of 1")
+
+
 def test_compare_reports_each_model_and_each_pair():
-    result = report("compare boxes.csv --target size -C 1000")
+    result = report("compare boxes.svm -C 1000")
     models, pairs = result.pop("models"), result.pop("pairs")
-    classes = ["large", "small"]
+    classes = [-1, 1]
     assert result == {"rows": 6, "features": 2, "classes": classes, "folds": 3, "baseline": 0.5}
     assert list(models) == ["perceptron", "margin_perceptron", "logistic", "svm"]
     assert models["svm"].pop("seconds") > 0
@@ -245,7 +251,7 @@ def test_compare_reports_each_model_and_each_pair():
         "p_value": 1,
         "within_noise": True,
     }
-    assert output("compare boxes.csv").endswith("these rows do not show a winner.\n")
+    assert output("compare boxes.svm").endswith("these rows do not show a winner.\n")
 
 
 def test_compare_names_the_models_that_are_clearly_worse():
@@ -258,10 +264,10 @@ def test_compare_names_the_models_that_are_clearly_worse():
 
 
 def test_compare_gives_no_margin_or_angle_where_there_is_none():
-    write("xor.csv", "0,0,a\n1,1,a\n1,0,b\n0,1,b\n" * 2)
-    result = report("compare xor.csv")
+    write("xor.svm", "1\n1 1:1 2:1\n2 1:1\n2 2:1\n" * 2)
+    result = report("compare xor.svm")
     assert (result["models"]["svm"]["margin"], result["pairs"][-1]["angle"]) == (None, None)
-    assert output("compare xor.csv").count("none") == 10
+    assert output("compare xor.svm").count("none") == 10
 
 
 def test_compare_refuses_what_it_cannot_cross_validate():
@@ -272,7 +278,7 @@ def test_compare_refuses_what_it_cannot_cross_validate():
 
 def test_plot_writes_the_same_svg_each_time_with_names_as_text():
     write("odd.csv", BOXES.replace("width", "$\\frac{$").replace("small", "<b>--&"))
-    output("fit odd.csv -o m")
+    save_fitted(LinearSVM(), "odd.csv")
     assert output("plot m odd.csv -o first.svg") == output("plot m odd.csv -o second.svg") == ""
     picture = Path("first.svg").read_text(encoding="utf-8")
     assert picture == Path("second.svg").read_text(encoding="utf-8")
@@ -283,11 +289,10 @@ def test_plot_writes_the_same_svg_each_time_with_names_as_text():
 @pytest.mark.parametrize("picture", ["boxes.png", "boxes.svg"])
 def test_plot_warns_once_of_all_the_characters_that_the_font_lacks(picture):
     write("odd.csv", BOXES.replace("small", "小さい箱").replace("large", "कमल"))
-    output("fit odd.csv -o m")
+    save_fitted(LinearSVM(), "odd.csv")
     result = run("plot m odd.csv -o", picture)
-    (warning,) = result.stderr.splitlines()
-    assert warning.startswith("warning: The font lacks 'क', 'म', 'ल', 'い', 'さ' and 2 more, so")
-    assert result.exit_code == 0
+    (warning,) = said("warning", result)
+    assert warning.startswith("The font lacks 'क', 'म', 'ल', 'い', 'さ' and 2 more, so")
     assert Path(picture).exists()
 
 
@@ -299,10 +304,10 @@ def test_plot_draws_sparse_rows_of_three_classes():
 
 
 def test_a_refused_plot_leaves_the_old_picture():
-    output("fit boxes.csv -o m")
+    save_fitted(LinearSVM(), "boxes.csv")
     write("old.svg", "old")
     write("unlabelled.csv", "width,height\n1,2\n")
-    assert "lacks the true labels" in refusal("plot m unlabelled.csv -o old.svg")
+    assert "needs the true labels" in refusal("plot m unlabelled.csv -o old.svg")
     assert ".png or .svg" in refusal("plot m boxes.csv -o new.jpg")
     assert "folder does not exist" in refusal("plot m boxes.csv -o absent/new.png")
     assert Path("old.svg").read_text() == "old"

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from command_line import output, predictions, refusal, report, run, write
-from sklearn.datasets import load_iris
+from sklearn.datasets import dump_svmlight_file, load_iris
 
 import maxmargin
 from maxmargin import load
@@ -12,7 +12,7 @@ X, y = load_iris(return_X_y=True)
 
 @pytest.fixture(autouse=True)
 def iris(folder):
-    np.savetxt("iris.csv", np.column_stack([X, y - 1]), fmt="%g", delimiter=",")
+    dump_svmlight_file(X, y - 1, "iris.svm", zero_based=False)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def iris(folder):
     ],
 )
 def test_flags_set_their_parameters_and_no_others(flags, estimator, parameters):
-    assert run(f"fit iris.csv -o m {flags}").exit_code == 0
+    assert run(f"fit iris.svm -o m {flags}").exit_code == 0
     model, expected = load("m"), getattr(maxmargin, estimator)(**parameters)
     assert type(model) is type(expected)
     ignored = {"store_support_vectors": None}
@@ -76,7 +76,7 @@ def test_flags_set_their_parameters_and_no_others(flags, estimator, parameters):
         ("--loss perceptron -C auto", "-C does not apply to --loss perceptron"),
         ("--loss margin_perceptron --penalty l1", "--penalty does not apply"),
         ("--average", "--average needs --loss perceptron"),
-        ("--folds 3", "--folds needs -C auto or --probability"),
+        ("--folds 3", "--folds needs -C auto, or an SVM with --probability"),
         ("--scoring accuracy", "--scoring needs -C auto"),
         ("-C auto --folds 1", "--folds must be a number of folds of at least 2, not 1"),
         ("-C auto --Cs 1,-1", "--Cs must be finite positive numbers"),
@@ -90,41 +90,42 @@ def test_flags_set_their_parameters_and_no_others(flags, estimator, parameters):
     ],
 )
 def test_impossible_flags_are_refused_before_the_data_is_read(flags, message):
-    assert message in refusal(f"fit absent.csv {flags}")
+    write("broken.svm", "1 1:1\n-1 1:2\n1 1:oops\n")
+    assert message in refusal(f"fit broken.svm {flags}")
 
 
 def test_class_weights_name_classes_as_the_file_does():
     write("pay.csv", "0,<=50K\n1,<=50K\n2,>50K\n3,>50K\n")
-    output("fit pay.csv -o m --class-weight <=50K=2")
-    assert load("m").class_weight == {"<=50K": 2}
+    assert run("fit pay.csv -o m -C 1 --class-weight <=50K=2").exit_code == 0
+    assert load("m").estimator.class_weight["<=50K"] == 2
     assert "'50K'. Use its classes: '<=50K', '>50K'" in refusal("fit pay.csv --class-weight 50K=2")
-    assert "two spellings" in refusal("fit iris.csv --class-weight 1=2 --class-weight +1=3")
+    assert "two spellings" in refusal("fit iris.svm --class-weight 1=2 --class-weight +1=3")
 
 
 def test_the_report_counts_nonzero_weights():
-    result = report("fit iris.csv -o m --loss squared_hinge --penalty l1 -C 0.01")
+    result = report("fit iris.svm -o m --loss squared_hinge --penalty l1 -C 0.01")
     assert 0 < result["nonzero_weights"] == np.count_nonzero(load("m").coef_) < 12
 
 
 @pytest.mark.parametrize("scoring", ["accuracy", "balanced_accuracy", "f1_macro", "roc_auc"])
 def test_every_scorer_takes_text_labels(scoring):
-    write("line.csv", "".join(f"{x},low\n{x + 20},high\n" for x in range(10)))
-    assert report(f"fit line.csv -C auto --Cs 1,2 --scoring {scoring}")["C"] == 1
+    write("line.csv", "".join(f"{x}.5,low\n{x + 20}.5,high\n" for x in range(10)))
+    assert report(f"fit line.csv --Cs 1,2 --scoring {scoring}")["C"] == 1
 
 
 def test_the_area_under_the_curve_needs_two_classes():
-    assert "needs two classes" in refusal("fit iris.csv -C auto --scoring roc_auc")
+    assert "needs two classes" in refusal("fit iris.svm -C auto --scoring roc_auc")
 
 
 def test_the_report_gives_the_chosen_C():
-    result = report("fit iris.csv -o m -C auto")
+    result = report("fit iris.svm -o m -C auto")
     assert (result["C"], result["status"]) == (load("m").C_, "optimal")
 
 
 @pytest.mark.parametrize("scheme", ["ovr", "ovo", "crammer_singer"])
 def test_a_calibrated_svm_writes_its_probabilities_and_log_odds(scheme):
-    output(f"fit iris.csv -o m --probability --multi-class {scheme}")
-    written, model = predictions("predict m iris.csv"), load("m")
+    output(f"fit iris.svm -o m --probability --multi-class {scheme}")
+    written, model = predictions("predict m iris.svm"), load("m")
     probabilities = written[["probability_-1", "probability_0", "probability_1"]].to_numpy()
     assert probabilities == pytest.approx(model.predict_proba(X))
     assert (written["prediction"] + 1).tolist() == probabilities.argmax(axis=1).tolist()
@@ -132,19 +133,19 @@ def test_a_calibrated_svm_writes_its_probabilities_and_log_odds(scheme):
 
 
 def test_the_perceptron_reports_no_certificate():
-    result = report("fit iris.csv --loss perceptron")
+    result = report("fit iris.svm --loss perceptron")
     assert [result[key] for key in ("objective", "gap", "status")] == [None] * 3
     assert "C" not in result
 
 
 def test_verbose_steps_go_to_standard_error():
-    result = run("fit iris.csv --verbose")
+    result = run("fit iris.svm --verbose")
     assert "gap" in result.stderr
-    assert result.stdout == output("fit iris.csv")
+    assert result.stdout == output("fit iris.svm")
 
 
 def test_where_votes_tie_the_score_is_still_the_predicted_class_s():
-    output("fit iris.csv -o m --multi-class ovo")
+    output("fit iris.svm -o m --multi-class ovo")
     model, rows = load("m"), np.random.default_rng(0).normal(scale=9, size=(2000, 4)).round(2)
     pd.DataFrame(rows).to_csv("new.csv", header=False, index=False)
     written, scores = predictions("predict m new.csv"), model.decision_function(rows)
@@ -155,5 +156,5 @@ def test_where_votes_tie_the_score_is_still_the_predicted_class_s():
 
 
 def test_plot_refuses_one_vs_one():
-    output("fit iris.csv -o m --multi-class ovo")
-    assert "each against the rest" in refusal("plot m iris.csv -o picture.png")
+    output("fit iris.svm -o m --multi-class ovo")
+    assert "each against the rest" in refusal("plot m iris.svm -o picture.png")

@@ -26,7 +26,7 @@ def test_help_loads_no_numerical_library():
 @posix_only
 def test_data_comes_from_a_pipe_and_a_closed_pipe_is_quiet():
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    with subprocess.Popen([*MAXMARGIN, "predict", MODEL, "/dev/stdin"], **pipes) as process:
+    with subprocess.Popen([*MAXMARGIN, "predict", MODEL, "-"], **pipes) as process:
         process.stdin.write(b"width,height\n" + b"1,2\n" * 100_000)
         process.stdin.close()
         assert process.stdout.readline() == b"prediction,score\n"
@@ -36,7 +36,7 @@ def test_data_comes_from_a_pipe_and_a_closed_pipe_is_quiet():
 
 @posix_only
 def test_a_terminal_sees_progress_apart_from_the_result(tmp_path):
-    (tmp_path / "data").write_text("0,a\n1,b\n2,a\n3,b\n")
+    (tmp_path / "data").write_text("1 1:1\n2 1:2\n1 1:3\n2 1:4\n")
     screen, terminal = os.openpty()
     command = [*MAXMARGIN, "fit", tmp_path / "data", "--json"]
     environment = os.environ | {"TERM": "xterm"}

@@ -2,17 +2,20 @@
 
 import io
 import sys
-from contextlib import nullcontext
+from collections.abc import Callable
 from enum import StrEnum
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option, Typer
 
 from maxmargin._cli.fit_command import fit
-from maxmargin._cli.options import Data, DecimalComma, Header, Json, Model, Target
+from maxmargin._cli.fit_flags import DecisionFlags
+from maxmargin._cli.flag_groups import GroupedHelp, with_flag_groups
+from maxmargin._cli.options import DATA_HELP, ColumnFlags, Data, Json, LabelMap, Model, ReadingFlags
 
-app = typer.Typer(
+app = Typer(
     help="Linear classifiers that return the true optimum and prove it.",
     no_args_is_help=True,
     add_completion=False,
@@ -33,132 +36,154 @@ def main() -> None:
     app(prog_name="maxmargin")
 
 
-app.command()(fit)
+def command(function: Callable[..., None]) -> None:
+    @wraps(function)
+    def with_plain_messages(**flags: Any) -> None:
+        from maxmargin._cli import terminal
+
+        with terminal.plain_messages():
+            function(**flags)
+
+    app.command(function.__name__, cls=GroupedHelp)(with_flag_groups(with_plain_messages))
 
 
-@app.command()
+command(fit)
+
+
+@command
 def predict(
     model_file: Model,
     data: Data,
+    reading: ReadingFlags,
     output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="OUT.csv", help="[default: standard output]"),
+        Path | None, Option("--output", "-o", metavar="OUT.csv", help="[default: standard output]")
     ] = None,
-    header: Header = None,
-    decimal_comma: DecimalComma = False,
 ) -> None:
-    """Write each row's class and score as CSV."""
-    from maxmargin._cli import terminal
-    from maxmargin._formats.data_files import TableOptions, read_features
-    from maxmargin._formats.files import check_destination, write_atomically
-    from maxmargin._formats.model_file import read_model
-    from maxmargin._formats.predictions import write_predictions
+    """Write each row's ID, class, score and probabilities as CSV."""
+    from maxmargin._cli import serving
+    from maxmargin._cli.destinations import check_destinations
 
-    with terminal.plain_messages():
-        if output:
-            check_destination(output, inputs=[model_file, data])
-        with terminal.activity("Reading"):
-            model, layout = read_model(model_file)
-            X = read_features(data, model, layout, TableOptions(header, decimal_comma))
-        with write_atomically(output) if output else nullcontext(sys.stdout.buffer) as stream:
-            write_predictions(model, X, stream)
+    check_destinations([output], inputs=[model_file, data])
+    with serving.opened(model_file, data, reading) as job:
+        serving.predict(job, output)
 
 
-@app.command()
+@command
 def evaluate(
     model_file: Model,
     data: Data,
-    header: Header = None,
-    decimal_comma: DecimalComma = False,
+    reading: ReadingFlags,
+    map_label: LabelMap = None,
     as_json: Json = False,
 ) -> None:
     """Measure a model on labelled rows."""
-    from maxmargin._cli import results, terminal
-    from maxmargin._formats.data_files import TableOptions, read_test_data
-    from maxmargin._formats.model_file import read_model
+    from maxmargin._cli import serving
 
-    with terminal.plain_messages():
-        with terminal.activity("Reading"):
-            model, layout = read_model(model_file)
-            X, truth = read_test_data(data, model, layout, TableOptions(header, decimal_comma))
-        results.show(results.of_evaluation(model, X, truth), as_json)
+    with serving.opened(model_file, data, reading) as job:
+        serving.evaluate(job, map_label, as_json)
 
 
-@app.command()
+@command
+def explain(
+    model_file: Model,
+    reading: ReadingFlags,
+    data: Annotated[Path | None, Argument(metavar="DATA", help=DATA_HELP)] = None,
+    row: Annotated[
+        int | None,
+        Option(min=1, metavar="NUMBER", help="A row of DATA, from 1, not counting the header."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show a model's weights, or what makes up one row's score."""
+    from maxmargin._cli import explanations, serving
+    from maxmargin._workflow import explaining, storage
+
+    if data and row:
+        with serving.opened(model_file, data, reading) as job:
+            serving.explain(job, row, as_json)
+    elif data or row or reading != ReadingFlags():
+        raise ValueError("Give both DATA and --row for one row, or MODEL alone for its weights.")
+    else:
+        explanations.show_weights(explaining.explain(storage.load(model_file)), as_json)
+
+
+@command
 def compare(
     data: Data,
-    target: Target = None,
+    columns: ColumnFlags,
+    reading: ReadingFlags,
     C: Annotated[
-        float, typer.Option("-C", help="Weight of the loss in logistic regression and the SVM.")
+        float, Option("-C", help="Weight of the loss in logistic regression and the SVM.")
     ] = 1.0,
-    max_time: Annotated[
-        float | None, typer.Option(help="Stop each fit after this many seconds.")
-    ] = None,
-    header: Header = None,
-    decimal_comma: DecimalComma = False,
+    max_time: Annotated[float | None, Option(help="Stop each fit after this many seconds.")] = None,
     as_json: Json = False,
 ) -> None:
     """Cross-validate four classifiers on the same folds.
 
     They are the perceptron, the margin perceptron, logistic regression and the SVM.
     """
-    from maxmargin._cli import comparison, terminal
-    from maxmargin._formats.data_files import TableOptions, read_training_data
+    from maxmargin._cli import comparison, table_flags, terminal
+    from maxmargin._formats.data_files import read_training_data
+    from maxmargin._formats.tables import open_data, read_table
     from maxmargin._workflow.comparison import compare_classifiers
+    from maxmargin._workflow.table_comparison import compare_table
 
-    with terminal.plain_messages():
-        with terminal.activity("Reading") as describe:
-            options = TableOptions(header, decimal_comma)
-            X, y, _ = read_training_data(data, target, zero_based=False, options=options)
-            result = compare_classifiers(X, y, C, max_time, describe)
-        comparison.show(result, as_json)
+    with open_data(data) as source, terminal.activity("Reading") as describe:
+        if table_flags.is_table(source, reading):
+            request = table_flags.request_for(columns, DecisionFlags(), reading)
+            table = compare_table(
+                read_table(source, request.options), request, C, max_time, describe
+            )
+            result = table.comparison
+        else:
+            table_flags.refuse_for_svmlight(source, columns, reading)
+            X, y, _ = read_training_data(source, zero_based=False)
+            table, result = None, compare_classifiers(X, y, C, max_time, describe)
+    comparison.show(result, table, as_json)
 
 
-@app.command()
+@command
 def plot(
     model_file: Model,
     data: Data,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="A .png or .svg file.")
-    ],
-    header: Header = None,
-    decimal_comma: DecimalComma = False,
+    reading: ReadingFlags,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A .png or .svg file.")],
+    map_label: LabelMap = None,
 ) -> None:
     """Draw a model's boundary and margins over labelled rows."""
-    from maxmargin._cli import pictures, terminal
-    from maxmargin._formats.data_files import TableOptions, read_test_data
-    from maxmargin._formats.files import check_destination
-    from maxmargin._formats.model_file import read_model
+    from maxmargin._cli import pictures, serving
+    from maxmargin._cli.destinations import check_destinations
 
-    with terminal.plain_messages():
-        check_destination(output, inputs=[model_file, data])
-        pictures.format_of(output)
-        with terminal.activity("Reading") as describe:
-            model, layout = read_model(model_file)
-            X, truth = read_test_data(data, model, layout, TableOptions(header, decimal_comma))
-            describe("Drawing")
-            pictures.write_boundary(output, model, X, model.classes_[truth])
+    check_destinations([output], inputs=[model_file, data])
+    pictures.format_of(output)
+    with serving.opened(model_file, data, reading) as job:
+        serving.plot(job, map_label, output)
 
 
-@app.command()
+@command
 def export(
     model_file: Model,
-    to: Annotated[ExportFormat, typer.Option("--format", help="The format to write.")],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")
-    ],
+    to: Annotated[ExportFormat, Option("--format", help="The format to write.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")],
 ) -> None:
     """Write a model for LIBLINEAR or for an ONNX runtime."""
     from maxmargin._cli import terminal
+    from maxmargin._cli.destinations import check_destinations
     from maxmargin._formats.exports import export_liblinear, export_onnx
-    from maxmargin._formats.files import check_destination
-    from maxmargin._formats.model_file import read_model
+    from maxmargin._workflow.onnx_pipeline import export_table_onnx
+    from maxmargin._workflow.storage import read_any
+    from maxmargin._workflow.table_model import TableModel
 
-    with terminal.plain_messages():
-        check_destination(output, inputs=[model_file])
-        with terminal.activity("Exporting"):
-            model, layout = read_model(model_file)
-            if to is ExportFormat.onnx:
-                export_onnx(output, model)
-            else:
-                export_liblinear(output, model, layout)
+    check_destinations([output], inputs=[model_file])
+    with terminal.activity("Exporting"):
+        model, layout = read_any(model_file)
+        is_bare = not isinstance(model, TableModel)
+        if to is ExportFormat.onnx:
+            (export_onnx if is_bare else export_table_onnx)(output, model)
+        elif is_bare:
+            export_liblinear(output, model, layout)
+        else:
+            raise ValueError(
+                f"{model_file} prepares a table's columns, which LIBLINEAR's files cannot do. "
+                "Use --format onnx, or fit to an svmlight file."
+            )

@@ -2,31 +2,33 @@
 
 from typing import Any
 
-import typer
-
-from maxmargin._cli import results
+from maxmargin._cli import text
+from maxmargin._cli.descriptions import table_fields, table_lines
 from maxmargin._workflow.comparison import Comparison, Pair, Trial
+from maxmargin._workflow.table_comparison import TableComparison
 
 _TRIAL_HEADINGS = ["model", "accuracy", "spread", "training errors", "margin", "seconds"]
 _PAIR_HEADINGS = ["pair", "angle", "difference", "p-value", "within noise"]
 
 
-def show(comparison: Comparison, as_json: bool) -> None:
+def show(comparison: Comparison, table: TableComparison | None, as_json: bool) -> None:
     summary: dict[str, Any] = {
-        "rows": comparison.rows,
         "features": comparison.features,
-        "classes": comparison.classes,
         "folds": comparison.folds,
         "baseline": comparison.baseline,
     }
+    data = {"rows": comparison.rows, "classes": comparison.classes}
     if as_json:
         summary["models"] = {trial.name: _trial_fields(trial) for trial in comparison.trials}
         summary["pairs"] = [_pair_fields(pair) for pair in comparison.pairs]
-    results.show(summary, as_json)
-    if not as_json:
-        trials = _table([_TRIAL_HEADINGS, *map(_trial_cells, comparison.trials)])
-        pairs = _table([_PAIR_HEADINGS, *map(_pair_cells, comparison.pairs)])
-        typer.echo(f"\n{trials}\n\n{pairs}\n\n{_verdict(comparison)}")
+        text.show_json((table_fields(table, table.target) if table else data) | summary)
+        return
+    text.show(
+        text.fields((table_lines(table, table.target) if table else data) | summary),
+        text.table([_TRIAL_HEADINGS, *map(_trial_cells, comparison.trials)]),
+        text.table([_PAIR_HEADINGS, *map(_pair_cells, comparison.pairs)]),
+        _verdict(comparison),
+    )
 
 
 def _trial_fields(trial: Trial) -> dict[str, Any]:
@@ -71,15 +73,6 @@ def _pair_cells(pair: Pair) -> list[str]:
         "<0.001" if pair.p_value < 0.001 else f"{pair.p_value:.3f}",
         "yes" if pair.within_noise else "no",
     ]
-
-
-def _table(rows: list[list[str]]) -> str:
-    """Names to the left, figures to the right."""
-    name_width, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join(
-        "  ".join([name.ljust(name_width), *map(str.rjust, figures, widths)])
-        for name, *figures in rows
-    )
 
 
 def _verdict(comparison: Comparison) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from maxmargin import _estimators
+from maxmargin._cli.fit_flags import ModelFlags, RunFlags
 from maxmargin._estimators.parameters import check_parameters
 from maxmargin._formats.labels import match_classes
 from maxmargin._formats.wording import quoted
@@ -35,7 +36,7 @@ _CURES = {
     "probability": "needs --loss hinge or squared_hinge; --loss logistic always has probabilities",
     "Cs": "needs -C auto",
     "scoring": "needs -C auto",
-    "cv": "needs -C auto or --probability",
+    "cv": "needs -C auto, or an SVM with --probability",
 }
 _PYTHON_PHRASES = {
     "needs fit_intercept=True": "does not go with --no-intercept",
@@ -48,17 +49,25 @@ _PYTHON_PHRASES = {
 }
 
 
-def estimator_for(loss: str, C: str | None, **options: Any) -> Any:
-    """The estimator, checked as far as can be without data. Options that are None are unset."""
-    plain, tuned = _ESTIMATORS[loss]
-    given = {name: value for name, value in options.items() if value is not None}
-    is_tuned = C == "auto" and tuned is not None
+def loss_for(flags: ModelFlags, is_scaled: bool) -> str:
+    """Numbers as written pose the textbook's problem. On prepared ones the square ranks better."""
+    if flags.loss:
+        return flags.loss.value
+    return "squared_hinge" if is_scaled and flags.multi_class != "crammer_singer" else "hinge"
+
+
+def estimator_for(loss: str, flags: ModelFlags, run: RunFlags, for_table: bool) -> Any:
+    """The estimator, checked as far as can be without data."""
+    C, (plain, tuned) = flags.C, _ESTIMATORS[loss]
+    given = {name: value for name, value in _parameters(flags, run).items() if value is not None}
+    is_tuned = tuned is not None and (C == "auto" or (C is None and for_table))
+    has_folds = is_tuned or for_table or flags.probability
     if C is not None and not is_tuned:
         given["C"] = C if tuned is None else _number(C, "-C must be a number, inf or auto")
     model = getattr(_estimators, tuned if tuned and is_tuned else plain)()
     known = model.get_params()
     for name in given:
-        if name not in known or (name == "cv" and not (is_tuned or "probability" in given)):
+        if name not in known or (name == "cv" and not has_folds):
             cure = _CURES.get(name, f"does not apply to --loss {loss}. Leave it out, or use hinge")
             raise ValueError(f"{_flag(name)} {cure}.")
     fixed = {"loss": loss, "store_support_vectors": False}
@@ -71,7 +80,31 @@ def estimator_for(loss: str, C: str | None, **options: Any) -> Any:
     return model
 
 
-def grid(text: str | None) -> int | list[float] | None:
+def _parameters(flags: ModelFlags, run: RunFlags) -> dict[str, Any]:
+    """None stands for a flag that was not given."""
+    return {
+        "penalty": flags.penalty and flags.penalty.value,
+        "l1_ratio": flags.l1_ratio,
+        "multi_class": flags.multi_class and flags.multi_class.value,
+        "class_weight": _class_weights(flags.class_weight),
+        "fit_intercept": False if flags.no_intercept else None,
+        "intercept_scaling": flags.intercept_scaling,
+        "probability": flags.probability or None,
+        "cv": flags.folds,
+        "Cs": _grid(flags.Cs),
+        "scoring": flags.scoring and flags.scoring.value,
+        "average": flags.average or None,
+        "shuffle": False if flags.no_shuffle else None,
+        "tol": run.tol,
+        "max_iter": run.max_iter,
+        "max_time": run.max_time,
+        "n_jobs": run.jobs,
+        "random_state": run.seed,
+        "verbose": run.verbose or None,
+    }
+
+
+def _grid(text: str | None) -> int | list[float] | None:
     """The parameter Cs: a count, or values with commas between them."""
     if text is None:
         return None
@@ -80,7 +113,7 @@ def grid(text: str | None) -> int | list[float] | None:
     return [_number(word, "--Cs takes a count, or numbers and commas") for word in text.split(",")]
 
 
-def class_weights(words: list[str] | None) -> dict[str, float] | str | None:
+def _class_weights(words: list[str] | None) -> dict[str, float] | str | None:
     """The parameter, with each class still as it was typed."""
     if not words or words == ["balanced"]:
         return "balanced" if words else None

@@ -28,9 +28,11 @@ def format_of(path: Path) -> str:
     return name
 
 
-def write_boundary(path: Path, model: Any, X: ArrayLike, y: ArrayLike) -> None:
+def write_boundary(
+    path: Path, model: Any, X: ArrayLike, y: ArrayLike, names: list[str] | None = None
+) -> None:
     figure = Figure(figsize=(8, 5.5), dpi=150, layout="constrained")
-    boundary(model, X, y, ax=figure.add_subplot())
+    boundary(model, X, y, ax=figure.add_subplot(), feature_names=names)
     # With no date and no random IDs, the same input gives the same file.
     repeatable = mpl.rc_context({"svg.hashsalt": "maxmargin"})
     with _one_font_warning(), repeatable, write_atomically(path) as stream:

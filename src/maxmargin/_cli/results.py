@@ -1,34 +1,73 @@
 """What `fit` and `evaluate` report, as aligned text or as JSON."""
 
-import json
-import math
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import typer
 from sklearn.metrics import roc_auc_score
 
-from maxmargin._formats.layouts import Layout, TableLayout
-from maxmargin._formats.wording import printable
-from maxmargin._types import ArrayLike, Indices
+from maxmargin._cli import text
+from maxmargin._cli.descriptions import table_fields, table_lines
+from maxmargin._types import Array, ArrayLike, Indices
+from maxmargin._workflow.findings import TableFit, Validation
 
-_FORMATS = {
-    "C": "g",
-    "objective": ".8g",
-    "gap": ".1e",
-    "margin": ".6g",
-    "accuracy": ".2%",
-    "baseline": ".2%",
-    "roc_auc": ".4f",
-}
-_MOST_CLASSES_SHOWN = 30
+# With more, a confusion matrix is too wide to read, and each class gets a line of figures.
+_MOST_CLASSES_IN_A_MATRIX = 12
 
 
-def of_fit(model: Any, loss: str, n_rows: int, layout: Layout) -> dict[str, Any]:
-    result = {"rows": n_rows, "features": model.n_features_in_}
-    if isinstance(layout, TableLayout):
-        result["target"] = layout.target
-    result |= {"classes": model.classes_.tolist(), "loss": loss}
+def show_fit(model: Any, loss: str, n_rows: int, as_json: bool) -> None:
+    data = {"rows": n_rows, "features": model.n_features_in_, "classes": model.classes_.tolist()}
+    _show(data | _solution(model, loss), as_json)
+
+
+def show_table_fit(fit: TableFit, loss: str, as_json: bool) -> None:
+    estimator, validation = fit.model.estimator, fit.validation
+    solution = {"features": estimator.n_features_in_} | _solution(estimator, loss)
+    if as_json:
+        findings = {"validation": validation and asdict(validation), "warnings": fit.warnings}
+        decision = {"positive": fit.model.positive, "threshold": fit.model.threshold}
+        text.show_json(table_fields(fit, fit.model.target) | solution | decision | findings)
+        return
+    # In the units of transformed features these say little, and JSON has them.
+    brief = {
+        k: v for k, v in solution.items() if k not in ("features", "support_vectors", "margin")
+    }
+    if fit.C_was_chosen:
+        brief["C"] = f"{fit.C:.3g}, by cross-validation"
+    paragraphs = _validation(validation, fit.model.classes_) if validation else []
+    text.show(text.fields(table_lines(fit, fit.model.target) | brief), *paragraphs)
+
+
+def show_evaluation(model: Any, X: ArrayLike, truth: Indices, as_json: bool) -> None:
+    """`truth` holds places in `model.classes_`."""
+    counts = np.bincount(truth)
+    result = {
+        "rows": len(truth),
+        "accuracy": np.mean(model.predict(X) == model.classes_[truth]),
+        "baseline": counts.max() / len(truth),
+    }
+    if len(model.classes_) == 2:
+        has_both = np.count_nonzero(counts) == 2
+        result["roc_auc"] = roc_auc_score(truth, model.decision_function(X)) if has_both else None
+    _show(result, as_json)
+
+
+def show_table_evaluation(validation: Validation, classes: Array, as_json: bool) -> None:
+    if as_json:
+        text.show_json(asdict(validation) | {"classes": classes})
+    else:
+        text.show(*_validation(validation, classes))
+
+
+def _show(result: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        text.show_json(result)
+    else:
+        text.show(text.fields(result))
+
+
+def _solution(model: Any, loss: str) -> dict[str, Any]:
+    result: dict[str, Any] = {"loss": loss}
     if hasattr(model, "penalty"):
         result["C"] = float(model.C_ if hasattr(model, "C_") else model.C)
         if model.penalty != "l2":
@@ -43,37 +82,33 @@ def of_fit(model: Any, loss: str, n_rows: int, layout: Layout) -> dict[str, Any]
     return result | {"objective": proof.primal, "gap": proof.gap, "status": proof.status}
 
 
-def of_evaluation(model: Any, X: ArrayLike, truth: Indices) -> dict[str, Any]:
-    """`truth` holds places in `model.classes_`."""
-    counts = np.bincount(truth)
-    result = {
-        "rows": len(truth),
-        "accuracy": np.mean(model.predict(X) == model.classes_[truth]),
-        "baseline": counts.max() / len(truth),
+def _validation(validation: Validation, classes: Array) -> list[str]:
+    is_mean = validation.positive is None
+    scope = "as a mean over the classes" if is_mean else f"for {validation.positive}"
+    figures = {
+        "rows": validation.rows,
+        "accuracy": f"{validation.accuracy:.2%}, against a majority baseline of "
+        f"{validation.baseline:.2%}",
+        "precision": _share(validation.precision, scope),
+        "recall": _share(validation.recall, scope),
+        "roc_auc": validation.roc_auc,
     }
-    if len(model.classes_) == 2:
-        has_both = np.count_nonzero(counts) == 2
-        result["roc_auc"] = roc_auc_score(truth, model.decision_function(X)) if has_both else None
-    return result
+    if not is_mean:
+        figures["threshold"] = validation.threshold
+    return [
+        f"{text.sentence(validation.method)}\n{text.fields(figures)}",
+        _confusion(validation.confusion, [text.shortened(label, 20) for label in classes]),
+    ]
 
 
-def show(result: dict[str, Any], as_json: bool) -> None:
-    if as_json:
-        typer.echo(json.dumps({name: _as_json(value) for name, value in result.items()}, indent=2))
-        return
-    width = max(map(len, result))
-    for name, value in result.items():
-        typer.echo(f"{name:<{width}}  {printable(_as_text(name, value))}")
+def _share(share: float | None, scope: str) -> str | None:
+    return None if share is None else f"{share:.2%} {scope}"
 
 
-def _as_json(value: Any) -> Any:
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _as_text(name: str, value: Any) -> str:
-    if value is None:
-        return "undefined"
-    if isinstance(value, list):
-        shown = ", ".join(map(str, value[:_MOST_CLASSES_SHOWN]))
-        return shown if len(value) <= _MOST_CLASSES_SHOWN else f"{shown}, ... ({len(value):,})"
-    return format(value, _FORMATS.get(name, "," if isinstance(value, int) else ""))
+def _confusion(counts: Indices, labels: list[str]) -> str:
+    heading = ["true \\ predicted", *labels]
+    if len(labels) > _MOST_CLASSES_IN_A_MATRIX:
+        heading = ["class", "true", "predicted", "both"]
+        counts = np.column_stack([counts.sum(axis=1), counts.sum(axis=0), counts.diagonal()])
+    rows = ([label, *map("{:,}".format, row)] for label, row in zip(labels, counts, strict=True))
+    return text.table([heading, *rows])

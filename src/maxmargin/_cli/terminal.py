@@ -1,4 +1,4 @@
-"""Everything that goes to standard error: progress, warnings and refusals."""
+"""Everything that goes to standard error: progress, notes, warnings and refusals."""
 
 import sys
 import warnings
@@ -19,7 +19,7 @@ def plain_messages() -> Iterator[None]:
     """Show each warning as one line, and bad input as one line and exit status 2."""
     with warnings.catch_warnings():
         warnings.simplefilter("default", UserWarning)
-        warnings.showwarning = lambda message, *_, **__: _say("warning", str(message))
+        warnings.showwarning = lambda message, *_, **__: warn(str(message))
         try:
             yield
         except BrokenPipeError:
@@ -30,6 +30,15 @@ def plain_messages() -> Iterator[None]:
             _refuse("out of memory. Use fewer rows, features or classes.")
         except ValueError as error:
             _refuse(str(error))
+
+
+def note(message: str) -> None:
+    _say("note", message)
+
+
+def warn(*messages: str) -> None:
+    for message in messages:
+        _say("warning", message)
 
 
 def _say(kind: str, message: str) -> None:

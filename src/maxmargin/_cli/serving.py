@@ -1,0 +1,114 @@
+"""Running a saved model on a data file. A table model reads its own columns; any other is bare."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from maxmargin._cli import explanations, results, terminal
+from maxmargin._cli.descriptions import note_reading
+from maxmargin._cli.options import ReadingFlags
+from maxmargin._cli.table_flags import is_table, label_map, options_for, refuse_for_svmlight
+from maxmargin._formats.data_files import feature_batches, read_test_data
+from maxmargin._formats.files import write_atomically
+from maxmargin._formats.layouts import Layout
+from maxmargin._formats.predictions import predictions_of, write_predictions
+from maxmargin._formats.tables import (
+    DataSource,
+    TableOptions,
+    TextTable,
+    open_data,
+    read_table,
+    table_batches,
+)
+from maxmargin._workflow.explaining import explain_row
+from maxmargin._workflow.serving import Drift, evaluate_table, labelled_features, predict_batches
+from maxmargin._workflow.storage import read_any
+from maxmargin._workflow.table_model import TableModel
+
+
+class Job(NamedTuple):
+    model: Any
+    layout: Layout | None
+    source: DataSource
+    options: TableOptions
+
+
+@contextmanager
+def opened(model_file: Path, data: Path, reading: ReadingFlags) -> Iterator[Job]:
+    model, layout = read_any(model_file)
+    with open_data(data) as source:
+        if not (is_table(source, reading) or isinstance(model, TableModel)):
+            refuse_for_svmlight(source, reading)
+        yield Job(model, layout, source, options_for(reading))
+
+
+def predict(job: Job, output: Path | None) -> None:
+    if output is None:  # a spinner would be drawn among the rows
+        _predict(job, sys.stdout.buffer)
+        return
+    with terminal.activity("Predicting"), write_atomically(output) as stream:
+        _predict(job, stream)
+
+
+def evaluate(job: Job, renames: list[str] | None, as_json: bool) -> None:
+    model, mapping = job.model, label_map(renames, job.model.classes_)
+    if isinstance(model, TableModel):
+        table = _whole_table(job)
+        validation = evaluate_table(model, table, mapping)
+        note_reading(table)
+        results.show_table_evaluation(validation, model.classes_, as_json)
+    else:
+        with terminal.activity("Reading"):
+            X, truth = read_test_data(job.source, model, job.layout, job.options, mapping)
+        results.show_evaluation(model, X, truth, as_json)
+
+
+def explain(job: Job, row: int, as_json: bool) -> None:
+    if not isinstance(job.model, TableModel):
+        raise ValueError("--row needs a model that was fitted to a table. Leave out it and DATA.")
+    table = _whole_table(job)
+    contributions = explain_row(job.model, table, row - 1)
+    note_reading(table)
+    explanations.show_row(row, contributions, as_json)
+
+
+def plot(job: Job, renames: list[str] | None, output: Path) -> None:
+    from maxmargin._cli.pictures import write_boundary  # loads Matplotlib
+
+    model, mapping = job.model, label_map(renames, job.model.classes_)
+    if isinstance(model, TableModel):
+        table = _whole_table(job)
+        X, truth = labelled_features(model, table, mapping)
+        with terminal.activity("Drawing"):
+            write_boundary(output, model.estimator, X, model.classes_[truth], model.feature_names)
+        note_reading(table)
+    else:
+        with terminal.activity("Drawing"):
+            X, truth = read_test_data(job.source, model, job.layout, job.options, mapping)
+            write_boundary(output, model, X, model.classes_[truth])
+
+
+def _predict(job: Job, stream: BinaryIO) -> None:
+    model, layout, source, options = job
+    if isinstance(model, TableModel):
+        drift = Drift(model)
+        tables = _noted(table_batches(source, options, model.heading.names))
+        write_predictions(predict_batches(model, tables, drift), model.classes_, stream)
+        terminal.warn(*drift.messages())
+    else:
+        batches = feature_batches(source, model, layout, options)
+        write_predictions((predictions_of(model, X) for X in batches), model.classes_, stream)
+
+
+def _noted(batches: Iterator[TextTable]) -> Iterator[TextTable]:
+    """The guesses and counts are complete only after the last batch."""
+    for table in batches:
+        yield table
+    note_reading(table)
+
+
+def _whole_table(job: Job) -> TextTable:
+    with terminal.activity("Reading"):
+        return read_table(job.source, job.options, job.model.heading.names)

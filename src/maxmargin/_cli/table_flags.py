@@ -1,0 +1,88 @@
+"""From the flags about tables to what the reader and the workflow take."""
+
+from contextlib import suppress
+from dataclasses import asdict, fields, replace
+from typing import Any, get_args
+
+from maxmargin._cli.fit_flags import DecisionFlags
+from maxmargin._cli.options import ColumnFlags, ReadingFlags
+from maxmargin._formats.labels import match_classes
+from maxmargin._formats.tables import DataSource, TableOptions
+from maxmargin._formats.wording import listed, quoted
+from maxmargin._types import Array
+from maxmargin._workflow.findings import Role
+from maxmargin._workflow.request import Request
+
+_SPELLED_WHEN_FALSE = {
+    "header": "no-header",
+    "quoting": "no-quoting",
+    "decimal_comma": "decimal-point",
+    "day_first": "month-first",
+}
+
+
+def is_table(source: DataSource, reading: ReadingFlags) -> bool:
+    """--separator settles a table whose cells look like index:value."""
+    return not source.is_svmlight or reading.separator is not None
+
+
+def refuse_for_svmlight(source: DataSource, *groups: Any) -> None:
+    """Refuse the first flag of these groups that was given."""
+    for group in groups:
+        for field in fields(group):
+            if (value := getattr(group, field.name)) != field.default:
+                flag = _SPELLED_WHEN_FALSE[field.name] if value is False else field.name
+                raise ValueError(
+                    f"{source.name} is an svmlight file, not a table. "
+                    f"Leave out --{flag.replace('_', '-')}."
+                )
+
+
+def options_for(reading: ReadingFlags) -> TableOptions:
+    return replace(TableOptions(**asdict(reading)), missing=tuple(reading.missing or ()))
+
+
+def request_for(columns: ColumnFlags, decision: DecisionFlags, reading: ReadingFlags) -> Request:
+    return Request(
+        target=columns.target,
+        raw=columns.raw,
+        roles=_roles(columns.role or []),
+        options=options_for(reading),
+        **asdict(decision),
+    )
+
+
+def label_map(words: list[str] | None, classes: Array) -> dict[str, str]:
+    mapping: dict[str, str] = {}
+    for old, new in (_old_and_new(word, classes) for word in words or []):
+        if mapping.setdefault(old, new) != new:
+            raise ValueError(f"--map-label names {quoted(old)} twice. Give it one class.")
+    return mapping
+
+
+def _old_and_new(word: str, classes: Array) -> tuple[str, str]:
+    """Labels such as <=50K hold an = themselves, so the cut is at the one that a class follows."""
+    for cut in (place for place, mark in enumerate(word) if mark == "="):
+        with suppress(ValueError):
+            match_classes([word[cut + 1 :]], classes, "--map-label")
+            return word[:cut], word[cut + 1 :]
+    raise ValueError(
+        f"--map-label takes OLD=NEW, where NEW is one of {listed(classes.tolist())}, "
+        f"not {quoted(word)}."
+    )
+
+
+def _roles(words: list[str]) -> dict[str, Role]:
+    known: dict[str, Role] = {role: role for role in get_args(Role)}
+    roles: dict[str, Role] = {}
+    for word in words:
+        column, _, name = word.rpartition("=")
+        role = known.get(name.strip().lower())
+        if not column or role is None:
+            raise ValueError(
+                f"--role takes COLUMN=ROLE, where ROLE is one of {', '.join(known)}, "
+                f"not {quoted(word)}."
+            )
+        if roles.setdefault(column, role) != role:
+            raise ValueError(f"--role names {quoted(column)} twice. Give it one role.")
+    return roles

@@ -20,7 +20,7 @@ NAMED_MODEL = SimpleNamespace(**vars(MODEL), feature_names_in_=["a", "b"])
 def read_for(saved):
     def read_for(model, text):
         with open_data(saved(text)) as source:
-            return read_test_data(source, model, None, TableOptions())
+            return read_test_data(source, model, None, TableOptions(), {}, lambda table: None)
 
     return read_for
 
@@ -88,17 +88,22 @@ def test_a_likely_slip_gets_a_warning(slip, message):
         as_classes(np.array(["yes", "no"] * 10 + [slip]), 1, "y")
 
 
-@pytest.mark.parametrize(
-    ("row", "warning"),
-    [("1 1:{} 2:7 3:9\n", "dropped 300 values"), ("{},7\n\n", r"blank rows \(300\)")],
-)
-def test_features_come_in_batches_with_one_warning(row, warning, saved, monkeypatch):
-    monkeypatch.setattr(svmlight, "_BLOCK_BYTES", 200)
-    monkeypatch.setattr(tables, "BLOCK_BYTES", 200)
-    path = saved("".join(map(row.format, range(1, 301))))
-    with open_data(path) as source, pytest.warns(UserWarning, match=warning) as caught:
-        batches = list(feature_batches(source, MODEL, SvmlightLayout(False), TableOptions()))
-    X = sparse.vstack([sparse.csr_array(batch) for batch in batches])
-    assert X.toarray().tolist() == [[i, 7] for i in range(1, 301)]
+def batched_rows(path, note=None):
+    with open_data(path) as source:
+        batches = list(feature_batches(source, MODEL, SvmlightLayout(False), TableOptions(), note))
     assert len(batches) > 5
-    assert len(caught) == 1
+    return sparse.vstack(list(map(sparse.csr_array, batches))).toarray().tolist()
+
+
+def test_svmlight_comes_in_batches_with_one_warning(saved, monkeypatch):
+    monkeypatch.setattr(svmlight, "_BLOCK_BYTES", 200)
+    path = saved("".join(f"1 1:{i} 2:7 3:9\n" for i in range(300)))
+    with pytest.warns(UserWarning, match="dropped 300 values"):
+        assert batched_rows(path) == [[i, 7] for i in range(300)]
+
+
+def test_a_table_comes_in_batches_and_is_noted_once(saved, monkeypatch):
+    monkeypatch.setattr(tables, "BLOCK_BYTES", 200)
+    path, noted = saved("".join(f"{i},7\n\n" for i in range(300))), []
+    assert batched_rows(path, noted.append) == [[i, 7] for i in range(300)]
+    assert [table.left_out for table in noted] == [{"blank rows": 300}]

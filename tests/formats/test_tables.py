@@ -56,6 +56,7 @@ SPELLINGS = {
     "pandas's index": written([["", *NAMES], *([i, *row] for i, row in enumerate(ROWS))]),
     "R's row names": written([NAMES, *([i, *row] for i, row in enumerate(ROWS))], delimiter=" "),
     "units under the names": CLEAN.replace("kind\n", "kind\ncm,cm,cm,\n"),
+    "a rule under the names": CLEAN.replace("kind\n", "kind\n-,-,-,\n"),
     "totals": CLEAN + "Total,10.125,18,\n",
     "a note below": CLEAN + "\nSource: the warehouse\n",
     "no final line break": CLEAN.rstrip(),
@@ -110,6 +111,12 @@ def test_a_title_is_skipped_and_counted(title, text, read):
 def test_joined_files_lose_their_repeated_headers(read):
     table = read(CLEAN.encode("utf-8-sig") * 2)
     assert (table.cells.rows(), table.left_out) == (ROWS * 2, {"repeated headers": 1})
+
+
+def test_a_fence_around_two_columns_is_not_data(read):
+    table = read("```csv\nkind,n\na,1\nb,2\na,3\n```\n")
+    assert table.cells["kind"].to_list() == ["a", "b", "a"]
+    assert table.left_out == {"title lines": 1, "notes under the table": 1}
 
 
 def test_a_flag_replaces_its_guess(read):

@@ -5,6 +5,7 @@ from xml.sax.saxutils import escape
 import pytest
 
 from maxmargin._formats import workbooks
+from maxmargin._formats.cells import Spelling, as_numbers
 
 SCHEMAS = "http://schemas.openxmlformats.org"
 RELATIONS = f"{SCHEMAS}/officeDocument/2006/relationships"
@@ -31,7 +32,8 @@ def workbook(further_rows="", **sheets):
     """The least that makes an .xlsx file. Style 1 is a date."""
     names, links, parts = "", "", {}
     for i, (name, rows) in enumerate(sheets.items(), start=1):
-        names += f'<sheet name="{name}" sheetId="{i}" r:id="r{i}"/>'
+        state = "hidden" if name == "Hidden" else "visible"
+        names += f'<sheet name="{name}" state="{state}" sheetId="{i}" r:id="r{i}"/>'
         target = f"worksheets/sheet{i}.xml"
         links += f'<Relationship Id="r{i}" Type="{RELATIONS}/worksheet" Target="{target}"/>'
         cells = rows_xml(rows) + further_rows
@@ -83,6 +85,16 @@ def test_a_sheet_of_notes_is_passed_over_unless_asked_for(read):
         assert read(data, sheet=sheet).cells.rows() == [("1", "2")]
     with pytest.raises(ValueError, match=r"no sheet 'x'\. It has 'Notes'"):
         read(data, sheet="x")
+
+
+def test_a_hidden_sheet_is_passed_over(read):
+    assert read(workbook(Hidden=[[1, 2]] * 9, Data=TABLE)).cells.rows() == CELLS
+
+
+def test_numbers_typed_as_text_do_not_change_stored_ones(read):
+    table = read(workbook(data=[["a", "b", "c"], ["1,5", "1.200", 1.234], ["2", "950", 5]]))
+    values = [as_numbers(table, name, Spelling("number"), table.options) for name in "abc"]
+    assert [column.tolist() for column in values] == [[1.5, 2], [1200, 950], [1.234, 5]]
 
 
 def test_a_far_cell_is_refused_only_if_it_holds_something(read):

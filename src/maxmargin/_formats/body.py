@@ -31,7 +31,8 @@ def tables_of_grids(
 ) -> Iterator[TextTable]:
     """The first rows settle the columns. All the tables share `guesses` and their `left_out`."""
     left_out: dict[str, int] = {}
-    top, positions, has_rows = None, {}, False
+    positions: dict[int, str] = {}
+    top, has_rows = None, False
     for grid in grids:
         is_blank = grid.cells.select(pl.all_horizontal(pl.all().is_null())).to_series()
         grid = _without(grid, is_blank.to_numpy(), "blank rows", left_out)
@@ -142,9 +143,10 @@ def _data_rows(grid: Grid, top: Top, positions: dict[int, str], left_out: dict[s
             break
         last = len(grid.lines) - 1
         label, n_filled = first[last] or "", sum(cell is not None for cell in grid.cells.row(last))
+        is_narrow = len(positions) > 2 or (grid.widths is not None and grid.widths[last] == 1)
         if _TOTAL.fullmatch(label) and not (first[:last] == label).any():
             what = "rows of totals"
-        elif n_filled == 1 and len(positions) > 2 and re.search(r"\s|^\W+$", label):
+        elif n_filled == 1 and is_narrow and re.search(r"\s|^\W+$", label):
             what = "notes under the table"
         else:
             break

@@ -13,6 +13,7 @@ from maxmargin._formats.wording import listed, quoted
 from maxmargin._types import Floats
 
 _FEW_VALUES = 10
+_TYPESET = dict(zip("\u2018\u2019\u201c\u201d\u2013\u2212", "''\"\"--", strict=True))
 _LONGEST_VALUE = 64  # in bytes; no number or date is longer
 
 
@@ -51,8 +52,9 @@ def category_keys(words: pl.Series) -> pl.Series:
     if distinct.is_empty():
         return words
     keys = distinct.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s", "")
+    keys = keys.str.replace_many(_TYPESET)
     # As text, since a float would merge long IDs. 1,234 keeps its comma, which may mark thousands.
-    keys = keys.str.replace("\u2212", "-").str.replace(r"^([-+]?\d+),(\d\d?|\d{4,})$", "${1}.${2}")
+    keys = keys.str.replace(r"^([-+]?\d+),(\d\d?|\d{4,})$", "${1}.${2}")
     keys = keys.str.replace(r"^(?:\+|(-))?0*(\d+)(?:(\.\d*[1-9])0*|\.0*)?$", "${1}${2}${3}")
     return words.replace_strict(distinct, keys, default=None)
 

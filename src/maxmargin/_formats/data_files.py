@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,8 @@ from maxmargin._formats.cells import Spelling, as_numbers
 from maxmargin._formats.labels import as_classes, match_classes, read_labels
 from maxmargin._formats.layouts import SvmlightLayout
 from maxmargin._formats.svmlight import read_svmlight, svmlight_batches
-from maxmargin._formats.text_table import MAX_COLUMNS
 from maxmargin._formats.tables import DataSource, TableOptions, TextTable, read_table, table_batches
+from maxmargin._formats.text_table import MAX_COLUMNS
 from maxmargin._formats.wording import counted, listed
 from maxmargin._types import Array, ArrayLike, Floats, Indices
 
@@ -29,13 +29,20 @@ def read_training_data(
 
 
 def feature_batches(
-    source: DataSource, model: Any, layout: SvmlightLayout | None, options: TableOptions
+    source: DataSource,
+    model: Any,
+    layout: SvmlightLayout | None,
+    options: TableOptions,
+    note: Callable[[TextTable], None] = lambda table: None,
 ) -> Iterator[ArrayLike]:
-    """X as the model expects it, in bounded pieces. Any labels are ignored."""
+    """X as the model expects it, in bounded pieces. Any labels are ignored.
+
+    `note` is called once for a table, when its guesses and counts are complete.
+    """
     if not _is_svmlight(source, model, layout):
         for table in table_batches(source, options, _expected_names(model)):
             yield _features(table, model)
-        _warn_of_left_out(table)
+        note(table)
     elif layout:
         n_features = model.n_features_in_
         yield from svmlight_batches(source.stream, source.name, n_features, layout.zero_based)
@@ -49,14 +56,15 @@ def read_test_data(
     layout: SvmlightLayout | None,
     options: TableOptions,
     mapping: Mapping[str, str] | None = None,
+    note: Callable[[TextTable], None] = lambda table: None,
 ) -> tuple[ArrayLike, Indices]:
     """X as the model expects it, and each row's class as its place in `model.classes_`."""
     if _is_svmlight(source, model, layout):
         X, labels = _read_svmlight(source, model.n_features_in_, layout)
     else:
         table = read_table(source, options, _expected_names(model))
+        note(table)
         X, labels = _features(table, model), _complete_labels(table, _match(table, model)[1])
-        _warn_of_left_out(table)
     return X, match_classes(labels, model.classes_, source.name, mapping)
 
 
@@ -91,12 +99,6 @@ def _features(table: TextTable, model: Any) -> ArrayLike:
     if hasattr(model, "feature_names_in_"):
         return pl.from_numpy(X, list(model.feature_names_in_), orient="row")
     return X
-
-
-def _warn_of_left_out(table: TextTable) -> None:
-    if table.left_out:
-        counts = ", ".join(f"{what} ({count:,})" for what, count in table.left_out.items())
-        warnings.warn(f"{table.source}: left out {counts}.", stacklevel=3)
 
 
 def _complete_numbers(table: TextTable, column: str) -> Floats:

@@ -140,6 +140,8 @@ def _writes_all(grid: Grid, index: int, reach: int) -> bool:
 
 def _is_more_header(grid: Grid, rows: list[Row], index: int) -> bool:
     """A second row of names, or of units, has words over numbers and nothing like the data."""
+    if not any(cell and cell.strip("-") for cell in rows[index]):  # a rule, or no units
+        return True
     evidence = _compare(grid, rows, index)
     return evidence.words_over_values > 0 and not evidence.values and not evidence.known_words
 

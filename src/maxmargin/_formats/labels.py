@@ -12,11 +12,10 @@ import polars as pl
 
 from maxmargin._estimators.labels import MAX_CLASSES
 from maxmargin._formats.cells import as_words, category_keys
+from maxmargin._formats.liblinear_reader import MAX_WEIGHTS
 from maxmargin._formats.text_table import TableOptions, TextTable
 from maxmargin._formats.wording import listed, quoted
 from maxmargin._types import Array, Indices, Mask
-
-MAX_WEIGHTS = 1 << 30
 
 
 class Labels(NamedTuple):

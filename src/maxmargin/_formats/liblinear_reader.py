@@ -11,7 +11,6 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from maxmargin._estimators.labels import MAX_CLASSES
-from maxmargin._formats.labels import MAX_WEIGHTS
 from maxmargin._formats.liblinear_solvers import (
     CLASSIFIERS,
     CRAMMER_SINGER,
@@ -23,6 +22,7 @@ from maxmargin._formats.wording import counted, quoted
 from maxmargin._types import Floats
 
 LABEL_RANGE = range(-(1 << 31), 1 << 31)  # a C int
+MAX_WEIGHTS = 1 << 30
 
 _KEYWORDS = ("solver_type", "nr_class", "label", "nr_feature", "bias")
 _OPENING = re.compile(rb"(\xef\xbb\xbf)?\s*(solver_type|nr_class|nr_feature|bias)[ \t]")

@@ -71,7 +71,7 @@ def _only_file(archive: zipfile.ZipFile, name: str) -> io.BufferedReader:
     if len(files) != 1:
         raise ValueError(f"{name} is a zip archive of {len(files)} files. Unpack it, and name one.")
     try:
-        return io.BufferedReader(archive.open(files[0]))  # type: ignore[type-var]
+        return io.BufferedReader(archive.open(files[0]))  # type: ignore[arg-type]
     except RuntimeError as error:  # a password, or an unusual method
         raise ValueError(f"{name} cannot be unpacked here. Unpack it first.") from error
 

@@ -15,7 +15,7 @@ from maxmargin._formats.numerals import shows_decimal_comma
 from maxmargin._formats.parquet import parquet_tables
 from maxmargin._formats.sources import DataSource, open_data
 from maxmargin._formats.text_table import Guess, TableOptions, TextTable, check_cell_lengths
-from maxmargin._formats.workbooks import workbook_grid
+from maxmargin._formats.workbooks import stored_numbers, workbook_grid
 
 __all__ = [
     "DataSource",
@@ -86,7 +86,7 @@ def _batches(
     elif source.kind == "workbook":
         grid = workbook_grid(source, options.sheet, options.skip or 0, guesses)
         for table in tables_of_grids([grid], source.name, options, expected, guesses):
-            yield replace(table, typed=frozenset(table.cells.columns), line_noun="row")
+            yield replace(table, typed=stored_numbers(table.cells), line_noun="row")
     else:
         grids = delimited_grids(source, options, expected, BLOCK_BYTES, guesses)
         yield from tables_of_grids(grids, source.name, options, expected, guesses)
@@ -106,14 +106,17 @@ def _refuse_idle_flags(source: DataSource, options: TableOptions) -> None:
 def _with_spelling_rules(table: TextTable, options: TableOptions) -> TextTable:
     """Let the cells that can be read in one way only settle those like 1,234 and 01/02/2024."""
     head = table.cells.head(max(10, _SAMPLE_CELLS // table.cells.width))
-    sample = pl.concat(head.get_columns(), rechunk=True)
     comma, day_first = options.decimal_comma, options.day_first
-    if comma is None and (comma := shows_decimal_comma(sample)):
+    if comma is None and (comma := shows_decimal_comma(_stacked(head.drop(table.typed)))):
         table.guesses.append(Guess("decimal mark", "comma", "--decimal-point"))
-    if day_first is None and (day_first := shows_day_first(sample)) is not None:
+    if day_first is None and (day_first := shows_day_first(_stacked(head))) is not None:
         order, flag = (
             ("day first", "--month-first") if day_first else ("month first", "--day-first")
         )
         table.guesses.append(Guess("dates", order, flag))
     rules = TableOptions(decimal_comma=comma, day_first=day_first, missing=options.missing)
     return replace(table, options=rules)
+
+
+def _stacked(cells: pl.DataFrame) -> pl.Series:
+    return pl.concat([pl.Series(dtype=pl.String), *cells], rechunk=True)

@@ -27,7 +27,7 @@ def workbook_grid(source: DataSource, sheet: str | None, skip: int, guesses: lis
         _check_size(data, source.name)
         book = fastexcel.read_excel(data)
         sheet, cells = _choose_sheet(book, sheet, source.name, guesses)
-        numbers = _load(book, sheet, "float")
+        numbers = _load(book, sheet, "float").to_polars()
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(
             f"{source.name} cannot be read as a workbook. Save it again, with no password."
@@ -77,25 +77,33 @@ def _check_extent(part: IO[bytes], name: str) -> None:
         )
 
 
-def _load(book: fastexcel.ExcelReader, sheet: str, dtype: fastexcel.DType) -> pl.DataFrame:
-    return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+def stored_numbers(cells: pl.DataFrame) -> frozenset[str]:
+    """The columns with no sign of numbers typed as text: a stored one is never 1,5 or 1.200."""
+    is_typed_out = cells.select(pl.all().str.contains(r"\d,\d|\.\d*0$").any()).row(0, named=True)
+    return frozenset(name for name in cells.columns if not is_typed_out[name])
+
+
+def _load(book: fastexcel.ExcelReader, sheet: str, dtype: fastexcel.DType) -> fastexcel.ExcelSheet:
+    return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype)
 
 
 def _choose_sheet(
     book: fastexcel.ExcelReader, wanted: str | None, name: str, guesses: list[Guess]
 ) -> tuple[str, pl.DataFrame]:
-    """The sheet asked for, or else the first that is not tiny beside the largest, as notes are."""
-    if not (names := book.sheet_names):
-        raise ValueError(f"{name} holds no rows.")
+    """The sheet asked for, or else the first that is neither hidden nor tiny, as notes are."""
+    names = book.sheet_names
     if wanted is not None:
         known = {str(at): sheet for at, sheet in enumerate(names, start=1)}
         known |= {sheet.casefold(): sheet for sheet in names}
         if (sheet := known.get(wanted.casefold())) is None:
             raise ValueError(f"{name} has no sheet {quoted(wanted)}. It has {listed(names)}.")
-        return sheet, _load(book, sheet, "string")
-    sheets = {sheet: _load(book, sheet, "string") for sheet in names}
-    sizes = {sheet: sum(column.count() for column in cells) for sheet, cells in sheets.items()}
-    sheet = next(sheet for sheet in names if 5 * sizes[sheet] >= max(sizes.values()))
+        return sheet, _load(book, sheet, "string").to_polars()
+    loaded = (_load(book, sheet, "string") for sheet in names)
+    shown = {sheet.name: sheet.to_polars() for sheet in loaded if sheet.visible == "visible"}
+    if not shown:
+        raise ValueError(f"{name} holds no rows in a visible sheet. Name one with --sheet.")
+    sizes = {sheet: sum(column.count() for column in cells) for sheet, cells in shown.items()}
+    sheet = next(sheet for sheet in shown if 5 * sizes[sheet] >= max(sizes.values()))
     if len(names) > 1:
         guesses.append(Guess("sheet", f"{quoted(sheet)}, of {listed(names)}", "--sheet"))
-    return sheet, sheets[sheet]
+    return sheet, shown[sheet]

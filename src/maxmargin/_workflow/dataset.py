@@ -48,7 +48,7 @@ def assemble(parsed: list[Parsed], rows: int) -> tuple[Schema, Inputs, list[Colu
             counts.append(words.counts(text.vocabulary))
             detail = counted(len(text.vocabulary), "word")
         columns.append(Column(name, role, f"{detail}, {gaps:,} missing" if gaps else detail))
-    return schema, Inputs.stacked(rows, numbers, codes, counts), columns
+    return schema, schema.stacked(rows, numbers, codes, counts), columns
 
 
 def first_copies(parsed: list[Parsed]) -> Indices:

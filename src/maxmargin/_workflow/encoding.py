@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.impute import SimpleImputer
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import StandardScaler
 
 from maxmargin._types import Floats, Indices
 from maxmargin._workflow.features import Feature, Inputs, Schema
@@ -75,7 +75,9 @@ class Encoding:
         gaps = np.isnan(inputs.numbers)
         numbers = (np.where(gaps, self.fills, inputs.numbers) - self.centres) / self.scales
         leading = np.hstack([numbers, gaps[:, self.flagged]])
-        parts = [*self._one_hot(inputs.codes), *self._tf_idf(inputs.counts)]
+        levels = [start + kept for start, kept in zip(inputs.starts, self.levels, strict=True)]
+        parts = [inputs.one_hot[:, np.concatenate(levels)]] if levels else []
+        parts += self._tf_idf(inputs.counts)
         if self.width <= _DENSE_WITHIN * (leading.shape[1] + len(self.levels)):
             return np.hstack([leading, *(part.toarray() for part in parts)])
         return sparse.hstack([sparse.csr_array(leading), *parts], format="csr")
@@ -94,15 +96,6 @@ class Encoding:
             blocks.append(Block(feature, start + np.arange(len(kept)), [known[k] for k in kept]))
             start += len(kept)
         return blocks
-
-    def _one_hot(self, codes: Indices) -> list[sparse.csr_array]:
-        used = [j for j, kept in enumerate(self.levels) if len(kept)]
-        if not used:
-            return []
-        levels = [self.levels[j] for j in used]
-        encoder = OneHotEncoder(categories=levels, handle_unknown="ignore")
-        encoder.fit([[kept[0] for kept in levels]])
-        return [sparse.csr_array(encoder.transform(codes[:, used]))]
 
     def _tf_idf(self, counts: list[sparse.csr_array]) -> list[sparse.csr_array]:
         parts = []

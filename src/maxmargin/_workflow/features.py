@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple, TypeAlias
 import numpy as np
 import polars as pl
 from scipy import sparse
+from sklearn.preprocessing import OneHotEncoder
 
 from maxmargin._formats.cells import Spelling, as_numbers, as_words, category_keys
 from maxmargin._formats.tables import TableOptions, TextTable
@@ -86,19 +87,12 @@ class Inputs(NamedTuple):
     numbers: Floats  # (rows, quantities); NaN where missing
     codes: Indices  # (rows, categories); positions in `keys`, or -1 for an unseen level
     counts: list[sparse.csr_array]  # for each text, (rows, vocabulary)
-
-    @classmethod
-    def stacked(
-        cls, rows: int, numbers: list[Floats], codes: list[Indices], counts: list[sparse.csr_array]
-    ) -> "Inputs":
-        return cls(
-            np.array(numbers, np.float64).reshape(len(numbers), rows).T.copy(),
-            np.array(codes, np.intp).reshape(len(codes), rows).T.copy(),
-            counts,
-        )
+    one_hot: sparse.csr_array  # the codes again, with a column for each key of each category
+    starts: Indices  # where each category's columns start in it
 
     def take(self, rows: Indices) -> "Inputs":
-        return Inputs(self.numbers[rows], self.codes[rows], [part[rows] for part in self.counts])
+        counts = [part[rows] for part in self.counts]
+        return Inputs(self.numbers[rows], self.codes[rows], counts, self.one_hot[rows], self.starts)
 
 
 @dataclass(frozen=True)
@@ -117,13 +111,35 @@ class Schema:
         def words(feature: Feature) -> pl.Series:
             return as_words(table, found[feature.name], options)
 
-        return Inputs.stacked(
+        return self.stacked(
             len(table.cells),
             [as_numbers(table, found[one.name], one.spelling, options) for one in self.quantities],
             [category.codes(words(category)) for category in self.categories],
             [Words.of(words(text)).counts(text.vocabulary) for text in self.texts],
         )
 
+    def stacked(
+        self, rows: int, numbers: list[Floats], codes: list[Indices], counts: list[sparse.csr_array]
+    ) -> Inputs:
+        """From the values of each of the features."""
+        sizes = [len(category.keys) for category in self.categories]
+        by_row = np.array(codes, np.intp).reshape(len(codes), rows).T.copy()
+        return Inputs(
+            np.array(numbers, np.float64).reshape(len(numbers), rows).T.copy(),
+            by_row,
+            counts,
+            _one_hot(by_row, sizes),
+            np.cumsum([0, *sizes])[:-1],
+        )
+
 
 def keys_of(words: pl.Series) -> pl.Series:
     return category_keys(words).fill_null(MISSING)
+
+
+def _one_hot(codes: Indices, sizes: list[int]) -> sparse.csr_array:
+    """It runs once for a table. Each fold then picks the columns of the levels that it has seen."""
+    if not codes.size:
+        return sparse.csr_array((len(codes), sum(sizes)))
+    encoder = OneHotEncoder(categories=list(map(np.arange, sizes)), handle_unknown="ignore")
+    return sparse.csr_array(encoder.fit(codes[:1]).transform(codes))

@@ -9,13 +9,11 @@ from sklearn.base import clone
 
 from maxmargin._estimators import LogisticRegression
 from maxmargin._estimators.calibration import Outcomes, calibrate
-from maxmargin._estimators.folds import DEFAULT_FOLDS, Fold
+from maxmargin._estimators.folds import DEFAULT_FOLDS
 from maxmargin._estimators.search import FOLD_TOL, SearchOverC
 from maxmargin._solvers import NotSeparableError
 from maxmargin._types import Array, Floats, Indices
-from maxmargin._workflow.dataset import Dataset
 from maxmargin._workflow.decision import Decision
-from maxmargin._workflow.encoding import encoded_sides
 
 # Of `max_time`. The rest is kept for the final fit.
 _VALIDATION_SHARE = 0.75
@@ -45,17 +43,26 @@ class Learner:
         model = self.given._template() if self.searches else clone(self.given)
         return _with(model, probability=False, **({} if C is None else {"C": C}))
 
-    def loose(self, C: float | None = None) -> Any:
+    def loose(self, C: float | None) -> Any:
         """For labels that are positions among the classes, which are quicker to sort than text."""
-        model = _with(self.plain(C), verbose=False, warm_start=True, store_support_vectors=False)
+        model = self.plain(C)
         if isinstance(model.class_weight, dict):
             model.class_weight = dict(enumerate(self._stated_weights()))
         if isinstance(model, LogisticRegression) and np.isinf(model.C):
             model.C = _NEARLY_UNPENALISED
-        return _with(model, tol=max(getattr(model, "tol", 0.0), FOLD_TOL))
+        return _with(
+            model,
+            tol=max(getattr(model, "tol", 0.0), FOLD_TOL),
+            max_time=self._time_left(_VALIDATION_SHARE),
+            store_support_vectors=False,
+            verbose=False,
+        )
 
-    def fit_loosely(self, model: Any, X: Any, labels: Indices) -> Any:
-        model.max_time = self._time_left(_VALIDATION_SHARE)
+    def fit_loosely(self, X: Any, labels: Indices, C: float | None, alone: bool) -> Any:
+        """Unless the fit is `alone`, other folds have the other threads."""
+        model = self.loose(C)
+        if not alone:
+            model.n_jobs = 1
         try:
             model.fit(X, labels)
         except NotSeparableError as proof:
@@ -96,23 +103,6 @@ class Learner:
         if self.given.max_time is None:
             return None
         return max(self.started + share * self.given.max_time - time.perf_counter(), 1e-6)
-
-
-class FoldFit:
-    """The fits on one fold. Each starts from the last."""
-
-    def __init__(self, learner: Learner, data: Dataset, fold: Fold) -> None:
-        self.X, self._unseen = encoded_sides(data.inputs, fold.train, fold.test, learner.raw)
-        self.labels = data.labels[fold.train]
-        self._learner = learner
-        self.model: Any = None
-
-    def held_out_scores(self, C: float | None) -> Floats:
-        if self.model is None:
-            self.model = self._learner.loose(C)
-        else:
-            self.model.C = C
-        return self._learner.fit_loosely(self.model, self.X, self.labels)._raw_scores(self._unseen)
 
 
 def _with(model: Any, **params: Any) -> Any:

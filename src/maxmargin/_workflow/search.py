@@ -9,12 +9,14 @@ import numpy as np
 from scipy.special import log_expit, log_softmax
 from sklearn import metrics
 
-from maxmargin._estimators.path import values_of
+from maxmargin._estimators.folds import Fold
+from maxmargin._estimators.path import climb, values_of
 from maxmargin._estimators.training_data import training_data
 from maxmargin._threads import Workers, thread_pool
 from maxmargin._types import Floats, Indices
 from maxmargin._workflow.dataset import Dataset
-from maxmargin._workflow.learner import FoldFit, Learner
+from maxmargin._workflow.encoding import encoded_sides
+from maxmargin._workflow.learner import Learner
 from maxmargin._workflow.splits import grouped_folds
 
 # As shares of the log loss: a change that fits of a loose tolerance can make by themselves, and a
@@ -50,31 +52,60 @@ def out_of_fold(learner: Learner, data: Dataset, C: float | None) -> OutOfFold:
     if not folds:
         return OutOfFold(C, np.empty(0, np.intp), np.empty((0, 0)))
     rows = np.concatenate([fold.test for fold in folds])
+
+    def held_out_scores(fold: Fold) -> Floats:
+        seen, unseen = encoded_sides(data.inputs, fold.train, fold.test, learner.raw)
+        fitted = learner.fit_loosely(seen, data.labels[fold.train], C, alone=False)
+        return fitted._raw_scores(unseen)
+
     with thread_pool(learner.given.n_jobs) as workers:
         if C is None and learner.searches:
-            fits = workers.map(lambda fold: FoldFit(learner, data, fold), folds)
-            C, raw = _search(learner, fits, data.labels[rows], workers)
+            paths = workers.map(lambda fold: _FoldPath(learner, data, fold, workers), folds)
+            C, raw = _search(learner, paths, data.labels[rows], workers)
         else:
-            parts = workers.map(lambda fold: FoldFit(learner, data, fold).held_out_scores(C), folds)
-            raw = np.concatenate(parts)
+            raw = np.concatenate(workers.map(held_out_scores, folds))
     return OutOfFold(C, rows, raw)
 
 
+class _FoldPath:
+    """One fold's fits at rising C. They share the work on X, and each starts from the last."""
+
+    def __init__(self, learner: Learner, data: Dataset, fold: Fold, workers: Workers) -> None:
+        seen, self._unseen = encoded_sides(data.inputs, fold.train, fold.test, learner.raw)
+        self._learner, self._template = learner, learner.loose(1.0)
+        self._template._check()
+        part = training_data(self._template, seen, data.labels[fold.train], None)
+        self._prepared = self._template._prepare(part, workers, [])
+        self._waiting: list[float] = []  # the search picks each C after seeing the last one's score
+        values = iter(self._waiting.pop, None)
+        self._fits = climb(self._template, self._prepared, self._template._settings(), values)
+
+    def grid(self) -> Floats:
+        return np.unique(values_of(self._learner.given.Cs, self._template, self._prepared))
+
+    def held_out_scores(self, C: float) -> Floats:
+        self._waiting.append(C)
+        fitted, _ = next(self._fits)
+        self._learner.statuses.add(fitted.certificate_.status)
+        return fitted._raw_scores(self._unseen)
+
+
 def _search(
-    learner: Learner, fits: list[FoldFit], truth: Indices, workers: Workers
+    learner: Learner, paths: list[_FoldPath], truth: Indices, workers: Workers
 ) -> tuple[float, Floats]:
     """The best C and its scores. The folds climb the grid together, so that they can stop together.
 
     A level stretch is no reason to stop, since words and small columns may yet come into play, but
-    it is crossed in ever longer strides.
+    it is crossed in ever longer strides. Nor is a rise among the smaller values: the hinge has a
+    hump there, while it leans on its strongest column alone.
     """
-    grid, scoring = _grid(learner, fits[0], workers), learner.given.scoring
+    grid, scoring = paths[0].grid(), learner.given.scoring
     may_skip = isinstance(learner.given.Cs, Integral) and scoring is None
     best, least, last = None, np.inf, np.inf
     position, stride, rises = 0, 1, 0
-    while position < len(grid) and rises < 2:
+    while position < len(grid) and (rises < 2 or 2 * position <= len(grid)):
         C = float(grid[position])
-        raw = np.concatenate(workers.map(methodcaller("held_out_scores", C), fits))
+        raw = np.concatenate(workers.map(methodcaller("held_out_scores", C), paths))
         if "max_time" in learner.statuses:
             return best or (C, raw)
         loss = _loss(learner, raw, truth)
@@ -86,12 +117,6 @@ def _search(
         position, last = position + stride, loss
     assert best is not None
     return best
-
-
-def _grid(learner: Learner, fit: FoldFit, workers: Workers) -> Floats:
-    template = learner.loose(1.0)
-    prepared = template._prepare(training_data(template, fit.X, fit.labels, None), workers, [])
-    return np.unique(values_of(learner.given.Cs, template, prepared))
 
 
 def _loss(learner: Learner, raw: Floats, truth: Indices) -> float:

@@ -12,9 +12,9 @@ from sklearn.exceptions import ConvergenceWarning
 from maxmargin._types import Floats, Indices
 from maxmargin._workflow.dataset import Dataset
 from maxmargin._workflow.decision import Decision, cut_for_precision, cut_for_recall
-from maxmargin._workflow.encoding import Encoding
+from maxmargin._workflow.encoding import Encoding, encoded_sides
 from maxmargin._workflow.findings import HeldOut
-from maxmargin._workflow.learner import FoldFit, Learner
+from maxmargin._workflow.learner import Learner
 from maxmargin._workflow.request import Request
 from maxmargin._workflow.search import out_of_fold
 from maxmargin._workflow.splits import grouped_folds
@@ -53,12 +53,13 @@ def put_to_test(
     parts = []
     for number, fold in enumerate(folds[:1] if once else folds, start=1):
         describe("Validating" if once else f"Validating, part {number} of {len(folds)}")
+        labels = data.labels[fold.train]
         with _quiet_about_convergence():
             inner = out_of_fold(learner, data.take(fold.train), C=None)
-            fit = FoldFit(learner, data, fold)
-            raw = fit.held_out_scores(inner.C)
-        decision, _ = _decide(learner, inner.over(fit.model, fit.X), fit.labels, request)
-        parts.append(decision.on(raw, data.labels[fold.test]))
+            seen, unseen = encoded_sides(data.inputs, fold.train, fold.test, learner.raw)
+            fitted = learner.fit_loosely(seen, labels, inner.C, alone=True)
+        decision, _ = _decide(learner, inner.over(fitted, seen), labels, request)
+        parts.append(decision.on(fitted._raw_scores(unseen), data.labels[fold.test]))
     held_out = HeldOut(*map(np.concatenate, zip(*parts, strict=True)))
     if once:
         method = "A fifth of the rows was held out, and took no part in any choice."

@@ -59,6 +59,12 @@ def test_the_usual_marks_are_missing_numbers(mark, column):
     assert_array_equal(values_of(column(f"1|{mark}|3")), [1, np.nan, 3])
 
 
+@pytest.mark.parametrize("name", ["*", "^a.*$"])
+def test_a_name_is_never_a_pattern(name, read):
+    table = read(f"a;{name}\n1;$1,200\n2;NA\n")
+    assert_array_equal(values_of(table, name=name), [1200, np.nan])
+
+
 def test_none_is_an_answer_among_words(column):
     table = column("Gold|None|N/A|tbd", missing=("TBD",))
     assert as_words(table, "x", table.options).to_list() == ["Gold", "None", None, None]

@@ -108,6 +108,25 @@ def test_a_title_is_skipped_and_counted(title, text, read):
     assert len(ROWS) + table.has_header + sum(table.left_out.values()) == (title + text).count("\n")
 
 
+@pytest.mark.parametrize(
+    "title",
+    ["# A note, one of many\n" * 150, "Boxes, bags, tins and jars, by size\n\n", "a, b, c, d, e\n"],
+    ids=["long", "as wide", "wider"],
+)
+def test_a_big_title_is_not_the_header(title, read):
+    table = read(title + CLEAN + BODY)
+    assert (table.cells.columns, table.cells.rows()) == (NAMES, ROWS * 2)
+
+
+def test_cells_of_many_lines_do_not_hide_the_separator(read):
+    rows = [(str(i), "Dear all;\n" * 150 + "Bye") for i in range(5)]
+    assert read(written([("n", "mail"), *rows])).cells.rows() == rows
+
+
+def test_words_between_spaces_are_cells_if_every_line_has_as_many(read):
+    assert read("red big yes\nblue small no\n" * 5).cells.row(1) == ("blue", "small", "no")
+
+
 def test_joined_files_lose_their_repeated_headers(read):
     table = read(CLEAN.encode("utf-8-sig") * 2)
     assert (table.cells.rows(), table.left_out) == (ROWS * 2, {"repeated headers": 1})
@@ -239,6 +258,7 @@ def test_an_unknown_column_lists_the_others(read):
         (" \n\n", "holds no rows"),
         ("a,b,kind\n", "a header and no rows"),
         ("1 1:2\n-1 2:3\n", "is an svmlight file"),
+        ('[{"a": 1, "b": 2}]', "is JSON"),
         (bytes(range(256)) * 9, "is not text"),
         (BODY.encode("utf-16-le"), "is not text.*--encoding"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot be unpacked"),

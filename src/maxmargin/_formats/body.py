@@ -65,7 +65,9 @@ def _guesses(top: Top, grid: Grid, options: TableOptions) -> Iterator[Guess]:
             yield Guess("header", "none", "--header")
     elif options.header is None or top.header_rows > 1:
         row = grid.cells.head(top.titles + top.header_rows).rows().index(top.header)
-        yield Guess("header", f"line {grid.lines[row]}", "--no-header")
+        yield Guess(
+            "header", f"line {grid.lines[row]}", "--skip" if top.header_rows > 1 else "--no-header"
+        )
 
 
 def _select(grid: Grid, keep: Mask) -> Grid:

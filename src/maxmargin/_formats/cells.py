@@ -43,7 +43,8 @@ class Spelling:
 
 def as_words(table: TextTable, column: str, options: TableOptions) -> pl.Series:
     """The cells, with null where the value is missing."""
-    return without_marks(table.cells[column], MISSING_MARKS.union(options.missing))
+    cells = table.cells[column].alias("cell")  # Polars takes a name such as ^a$ for a pattern
+    return without_marks(cells, MISSING_MARKS.union(options.missing))
 
 
 def category_keys(words: pl.Series) -> pl.Series:
@@ -64,14 +65,16 @@ def guess_spelling(table: TextTable, column: str, options: TableOptions) -> Spel
     words = as_words(table, column, options)
     if not words.count():
         return Spelling("empty")
-    if _plain_numbers(table, words) is not None and not _may_group_by_points(table, words):
+    if _plain_numbers(table, column, words) is not None and not _may_group_by_points(
+        table, column, words
+    ):
         return Spelling("number", "." * words.str.contains(".", literal=True).any())
     cells = without_marks(words, NO_VALUE_MARKS)
     may_be_value = (cells.str.len_bytes() <= _LONGEST_VALUE) & cells.str.contains(r"\d")
     if 2 * may_be_value.sum() <= cells.count():
         return Spelling("words")
     if _are_mostly(cells, dates.are_dates(cells)):
-        return Spelling("date", day_first=_day_first(table, cells, None))
+        return Spelling("date", day_first=_day_first(table, column, cells, None))
 
     unit = numerals.shared_unit(cells)
     bare = numerals.bare(cells, unit)
@@ -82,7 +85,7 @@ def guess_spelling(table: TextTable, column: str, options: TableOptions) -> Spel
             f"{table.source}, column {quoted(column)} mixes the currencies {listed(currencies)}. "
             "Convert them to one."
         )
-    decimal = _decimal_mark(table, bare, Spelling("number"))
+    decimal = _decimal_mark(table, column, bare, Spelling("number"))
     other = "." if decimal == "," else ","
     has = {mark: bare.str.contains(mark, literal=True).any() for mark in ".,%"}
     return Spelling("number", decimal * has[decimal], other * has[other], None, has["%"], unit)
@@ -92,44 +95,44 @@ def as_numbers(table: TextTable, column: str, spelling: Spelling, options: Table
     """The column's numbers, or its dates as days since 1970, with NaN where they are missing."""
     cells = as_words(table, column, options)
     is_date = spelling.kind == "date"
-    values = None if is_date or spelling.thousands == "." else _plain_numbers(table, cells)
+    values = None if is_date or spelling.thousands == "." else _plain_numbers(table, column, cells)
     if values is None:
         cells = without_marks(cells, NO_VALUE_MARKS)
         if is_date:
-            values = dates.parse(cells, bool(_day_first(table, cells, spelling.day_first)))
+            values = dates.parse(cells, bool(_day_first(table, column, cells, spelling.day_first)))
         else:
             bare = numerals.bare(cells, spelling.unit)
-            values = numerals.parse(bare, _decimal_mark(table, bare, spelling))
-            _check_percent_signs(table, bare, values)
+            values = numerals.parse(bare, _decimal_mark(table, column, bare, spelling))
+            _check_percent_signs(table, column, bare, values)
         is_bad = cells.is_not_null() & ~values.is_finite().fill_null(False)
         if is_bad.any():
             _refuse(table, column, is_bad, "date" if is_date else "finite number")
     return np.array(values.to_numpy(), dtype=np.float64)
 
 
-def _plain_numbers(table: TextTable, cells: pl.Series) -> pl.Series | None:
+def _plain_numbers(table: TextTable, column: str, cells: pl.Series) -> pl.Series | None:
     """The usual case, at the cost of one cast."""
-    if table.options.decimal_comma and cells.name not in table.typed:
+    if table.options.decimal_comma and column not in table.typed:
         return None
     numbers = cells.cast(pl.Float64, strict=False)
     return numbers if numbers.count() == cells.count() and numbers.is_finite().all() else None
 
 
-def _may_group_by_points(table: TextTable, cells: pl.Series) -> bool:
+def _may_group_by_points(table: TextTable, column: str, cells: pl.Series) -> bool:
     """No program writes both 950 and 1.200 if the point marks decimals."""
-    if table.options.decimal_comma is not None or cells.name in table.typed:
+    if table.options.decimal_comma is not None or column in table.typed:
         return False
     is_grouped = cells.str.contains(r"^-?[1-9]\d{0,2}\.\d\d0$")
     return is_grouped.any() and cells.str.contains(r"^-?[1-9]\d{0,2}$").any()
 
 
-def _check_percent_signs(table: TextTable, bare: pl.Series, values: pl.Series) -> None:
+def _check_percent_signs(table: TextTable, column: str, bare: pl.Series, values: pl.Series) -> None:
     """Beside 12%, a cell of 0.15 is a fraction, but 15 has probably lost its sign."""
     is_percent = bare.str.ends_with("%")
     if is_percent.any() and (is_unsigned := ~is_percent & (values.abs() > 1)).any():
         row = is_unsigned.arg_true()[0]
         raise ValueError(
-            f"{table.locate(row, bare.name)}: {quoted(bare[row])} has no % sign, and other cells "
+            f"{table.locate(row, column)}: {quoted(bare[row])} has no % sign, and other cells "
             "have one. Write them all alike."
         )
 
@@ -144,7 +147,7 @@ def _are_mostly(cells: pl.Series, is_value: pl.Series) -> bool:
     return len(values) >= 9 * len(strays) or strays.n_unique() <= 3
 
 
-def _decimal_mark(table: TextTable, bare: pl.Series, known: Spelling) -> str:
+def _decimal_mark(table: TextTable, column: str, bare: pl.Series, known: Spelling) -> str:
     """By the column's own cells, or else its file's, or else the training file's."""
     commas, points = numerals.count_proofs(bare)
     if commas or points:
@@ -154,23 +157,23 @@ def _decimal_mark(table: TextTable, bare: pl.Series, known: Spelling) -> str:
         return "."
     row = is_open.arg_true()[0]
     mark, other = (",", ".") if "," in bare[row] else (".", ",")
-    if mark == "." and bare.name in table.typed:
+    if mark == "." and column in table.typed:
         return "."
     if table.options.decimal_comma is not None:
         return "," if table.options.decimal_comma else "."
     if mark in (known.decimal, known.thousands):
         return mark if mark == known.decimal else other
-    if {"$", "£"}.intersection(numerals.currencies(table.cells[bare.name])):
+    if {"$", "£"}.intersection(numerals.currencies(as_words(table, column, table.options))):
         return "."
-    if mark == "." and not _may_group_by_points(table, bare):
+    if mark == "." and not _may_group_by_points(table, column, bare):
         return "."
     raise ValueError(
-        f"{table.locate(row, bare.name)}: the {mark!r} in {quoted(bare[row])} could mark decimals "
+        f"{table.locate(row, column)}: the {mark!r} in {quoted(bare[row])} could mark decimals "
         "or thousands. Say which, with --decimal-comma or --decimal-point."
     )
 
 
-def _day_first(table: TextTable, cells: pl.Series, known: bool | None) -> bool | None:
+def _day_first(table: TextTable, column: str, cells: pl.Series, known: bool | None) -> bool | None:
     """By the column's own cells, or else its file's, or else the training file's."""
     shown = dates.shows_day_first(cells)
     is_open = dates.are_ambiguous(cells)
@@ -181,7 +184,7 @@ def _day_first(table: TextTable, cells: pl.Series, known: bool | None) -> bool |
             return order
     row = is_open.arg_true()[0]
     raise ValueError(
-        f"{table.locate(row, cells.name)}: {quoted(cells[row])} could have the day or the month "
+        f"{table.locate(row, column)}: {quoted(cells[row])} could have the day or the month "
         "first. Say which, with --day-first or --month-first."
     )
 

@@ -12,8 +12,9 @@ from maxmargin._formats.text_table import match_names
 # Commas and spaces come last, as they also occur inside numbers and words.
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 
-_SAMPLE = re.compile(r"(?:\s*+.+){0,100}")
 _QUOTED_CELL = re.compile(r'"(?<![^\t;|, \n]")[^"]*+(?:""[^"]*+)*+"(?![^\t;|, \n])')
+_ROW = rf'\s*+(?:[^"\n]++|{_QUOTED_CELL.pattern}|")++'
+_SAMPLE = re.compile(rf"(?:\s*+#(?: .*)?\n(?=#))*+((?:{_ROW}){{0,100}})")  # past a long comment
 _HAS_SEPARATOR = re.compile(r"[\t;|,]")
 
 
@@ -37,7 +38,7 @@ def named_separator(name: str) -> str:
 
 def guess_separator(text: str, expected: Sequence[str]) -> str:
     """The separator that splits most lines into equally many cells, and those most cleanly."""
-    head = _SAMPLE.match(text)[0]  # type: ignore[index]  # it matches any text
+    head = _SAMPLE.match(text)[1]  # type: ignore[index]  # it matches any text
     first_line = head.lstrip().partition("\n")[0].strip()
     if match_names(expected, [first_line.strip('"')]):
         return "\t"  # one column, whose commas and spaces are its own
@@ -46,10 +47,12 @@ def guess_separator(text: str, expected: Sequence[str]) -> str:
     lines = [line for line in _QUOTED_CELL.sub("x", head).split("\n") if line.strip()]
     lines = [line for line in lines if not line.startswith("# ")] or lines
     agreement = {separator: _agreement(lines, separator) for separator in SEPARATORS}
-    if agreement[" "] < 0.7 * len(lines) or not _has_numbers(lines):
+    may_be_sentences = 0 < len(expected) <= 2  # a model of one column
+    is_regular = agreement[" "] == len(lines) >= 10 and not may_be_sentences
+    if not is_regular and (agreement[" "] < 0.7 * len(lines) or not _has_numbers(lines)):
         del agreement[" "]  # these are sentences
     enough = max(0.7 * max(agreement.values()), 0.3 * len(lines))
-    if 0 < len(expected) <= 2:  # perhaps one column of sentences, with a comma here and there
+    if may_be_sentences:  # which have a comma here and there
         enough = max(enough, min(0.9 * len(lines), len(lines) - 3), 0.7 * len(lines))
     candidates = [separator for separator, count in agreement.items() if count >= enough]
     return max(candidates, key=lambda separator: _cleanness(lines, separator), default="\t")

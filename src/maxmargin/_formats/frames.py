@@ -29,7 +29,7 @@ def frame_table(frame: Any, source: str, first_row: int = 1) -> TextTable:
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
             continue
         if column.dtype == pl.Duration:
-            column = column.dt.total_microseconds() / 1e6
+            column = (column.alias("span").dt.total_microseconds() / 1e6).alias(column.name)
         name = positions[position] = has_header * as_seen(column.name) or f"#{position}"
         if column.dtype.is_numeric():
             typed.add(name)

@@ -52,6 +52,16 @@ class _Evidence(NamedTuple):
 
 def find_top(grid: Grid, options: TableOptions, expected: Sequence[str], source: str) -> Top:
     """`expected` holds names that a header would have, if a model knows them."""
+    is_comment = grid.cells.to_series(0).str.contains("^#(?: |$)").fill_null(False)
+    # Comments can outnumber the sample. The last of them may be the header.
+    above = max(0, (is_comment.arg_min() or 0) - 1) if options.skip is None else 0
+    widths = None if grid.widths is None else grid.widths[above:]
+    rest = Grid(grid.cells[above:], grid.lines[above:], widths, grid.is_last)
+    top = _find_top(rest, options, expected, source)
+    return top._replace(titles=above + top.titles)
+
+
+def _find_top(grid: Grid, options: TableOptions, expected: Sequence[str], source: str) -> Top:
     rows = grid.cells.head(_SAMPLE_ROWS).rows()
     later = slice(len(rows) // 2, len(rows))  # clear of any title
     reach = median_low(map(_reach, rows[later]))
@@ -80,6 +90,9 @@ def find_top(grid: Grid, options: TableOptions, expected: Sequence[str], source:
     end = 1 + (start if named is None else named)
     while end < min(start + _MAX_HEADER_ROWS, len(rows) - 2) and _is_more_header(grid, rows, end):
         end += 1
+    if named is None and options.skip is None:
+        titles = (i for i in range(start, end - 1) if _is_wide_title(grid, rows, i, width))
+        start = 1 + max(titles, default=start - 1)
     # Names are fuller than the groups or codes above them, and than the units below.
     header = max(rows[start:end], key=_fullness) if named is None else rows[named]
     return Top(start, end - start, header, width)
@@ -128,6 +141,14 @@ def _is_title(grid: Grid, rows: list[Row], index: int, reach: int) -> bool:
     if len(filled) == reach - 1 > 1 and evidence.is_header and index + 1 < len(rows):
         return _compare(grid, rows, index + 1).is_header  # if not, this is R's short header
     return not evidence.known_words and not (evidence.values and _writes_all(grid, index, reach))
+
+
+def _is_wide_title(grid: Grid, rows: list[Row], index: int, width: int) -> bool:
+    """Above a header, a line with separators of its own overshoots the table or stands apart."""
+    row, below = rows[index], rows[index + 1]
+    is_apart = grid.lines[index + 1] > grid.lines[index] + 1
+    is_no_fuller = _fullness(row)[0] <= _fullness(below)[0]
+    return _reach(row) > width >= _reach(below) or bool(is_apart and is_no_fuller)
 
 
 def _writes_all(grid: Grid, index: int, reach: int) -> bool:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 import zipfile
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ Kind = Literal["text", "svmlight", "workbook", "parquet"]
 _ZIP = b"PK\x03\x04"
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _OTHER_PACKERS = (b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a")
+_DOCUMENT = re.compile(rb'(?i)\s*+(\[?\s*+\{\s*+"[^"]*"\s*:|<(html|!doctype|\?xml)\b|%PDF-)')
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
@@ -81,6 +83,8 @@ def _kind(head: bytes, name: str) -> Kind:
         raise ValueError(
             f"{name} is not packed with gzip, bzip2, xz or zip alone. Unpack it first."
         )
+    if _DOCUMENT.match(head):
+        raise ValueError(f"{name} is JSON, HTML, XML or PDF. Save its table as CSV.")
     if head.startswith(b"PAR1\x15"):
         return "parquet"
     if head.startswith((_ZIP, _OLD_WORKBOOK)):

@@ -1,6 +1,6 @@
 """Tables as they come: delimited text, workbooks, Parquet files and data frames."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -106,8 +106,9 @@ def _refuse_idle_flags(source: DataSource, options: TableOptions) -> None:
 def _with_spelling_rules(table: TextTable, options: TableOptions) -> TextTable:
     """Let the cells that can be read in one way only settle those like 1,234 and 01/02/2024."""
     head = table.cells.head(max(10, _SAMPLE_CELLS // table.cells.width))
+    text = [column for column in head if column.name not in table.typed]
     comma, day_first = options.decimal_comma, options.day_first
-    if comma is None and (comma := shows_decimal_comma(_stacked(head.drop(table.typed)))):
+    if comma is None and (comma := shows_decimal_comma(_stacked(text))):
         table.guesses.append(Guess("decimal mark", "comma", "--decimal-point"))
     if day_first is None and (day_first := shows_day_first(_stacked(head))) is not None:
         order, flag = (
@@ -118,5 +119,5 @@ def _with_spelling_rules(table: TextTable, options: TableOptions) -> TextTable:
     return replace(table, options=rules)
 
 
-def _stacked(cells: pl.DataFrame) -> pl.Series:
-    return pl.concat([pl.Series(dtype=pl.String), *cells], rechunk=True)
+def _stacked(columns: Iterable[pl.Series]) -> pl.Series:
+    return pl.concat([pl.Series(dtype=pl.String), *columns], rechunk=True)

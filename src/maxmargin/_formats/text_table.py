@@ -123,7 +123,7 @@ def check_cell_lengths(table: TextTable) -> None:
     longest = table.cells.select(pl.all().str.len_bytes().max()).row(0)
     for column, length in zip(table.cells.columns, longest, strict=True):
         if length and length > MAX_CELL_BYTES:
-            row = (table.cells[column].str.len_bytes() == length).arg_true()[0]
+            row = table.cells[column].alias("cell").str.len_bytes().arg_max() or 0
             raise ValueError(
                 f"{table.locate(row, column)}: the cell has {length:,} bytes; the limit is "
                 f"{MAX_CELL_BYTES:,}. Shorten it."

@@ -37,7 +37,8 @@ def hostile():
     table = customers(classes=(IMAGE, MATHS))
     plans = {"basic": SCRIPT, "plus": "\x1b[31m\u202e顧客", "family": "W" * 500}
     names = {"noise": "W" * 500, "fee": "<script>", "plan": SCRIPT, "left": STYLE}
-    return table.with_columns(pl.col("plan").replace(plans)).rename(names)
+    money = pl.format("${}", pl.col("noise").abs().round(2))  # a guess, which quotes the name
+    return table.with_columns(pl.col("plan").replace(plans), noise=money).rename(names)
 
 
 def fitted(table, estimator=None, **request):
@@ -52,7 +53,7 @@ class Page:
         self.sections = dict(re.findall(r'<section id="(\w+)".*?>(.*?)</section>', self.html, re.S))
 
     def text(self, section):
-        blocks = re.sub(r"</?(b|bdi|a|code)\b[^>]*>", "", self.sections[section])
+        blocks = re.sub(r"</?(a|b|bdi|code|q)\b[^>]*>", "", self.sections[section])
         return " ".join(unescape(re.sub(r"<[^>]*>", " ", blocks)).split())
 
     def words_in_picture(self, section):

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import matplotlib
@@ -19,6 +20,9 @@ def test_the_verdict_gives_the_held_out_figures(plain_page):
     (no_no, no_yes), (yes_no, yes_yes) = result.confusion
     assert f"On 300 rows that it had not seen, the model was right {result.accuracy:.1%}" in verdict
     assert f"That is better than the {result.baseline:.1%}" in verdict
+    assert (
+        f"{no_yes + yes_yes} rows, and so found {yes_yes} of the {yes_no + yes_yes} true" in verdict
+    )
     assert f"Precision {yes_yes / (no_yes + yes_yes):.1%}" in verdict
     assert f"Recall {yes_yes / (yes_no + yes_yes):.1%}" in verdict
     assert f"ROC AUC {result.roc_auc:.3f}" in verdict
@@ -62,6 +66,12 @@ def test_an_unfinished_fit_is_flagged_at_the_top(page_of):
     assert page.fit.warnings[0] in page.text("warnings")
 
 
+def test_a_model_that_finds_nothing_names_the_cure(page_of):
+    page = page_of(fitted(customers(classes=["no"] * 9 + ["yes"], signal=0.0)))
+    assert "It never answered yes. Fit with --recall" in page.text("verdict")
+    assert "Precision undefined" in page.text("verdict")
+
+
 def test_a_perceptron_has_no_certificate(page_of):
     assert "There is none" in page_of(fitted(customers(60), Perceptron())).text("certificate")
 
@@ -73,7 +83,9 @@ def test_a_model_with_no_weights_is_drawn(page_of):
 
 def test_pairs_of_classes_are_named(page_of):
     page = page_of(fitted(customers(90, classes=["a", "b", "c"]), LinearSVM(multi_class="ovo")))
-    assert page.text("drivers").count(" against ") == 3
+    assert {"a against b", "a against c", "b against c"} == set(
+        re.findall(r"\w+ against \w+", page.text("drivers"))
+    )
     assert {"a", "b", "c"} <= set(page.words_in_picture("ranking"))
 
 

@@ -7,7 +7,8 @@ from scipy.stats import binomtest
 
 from maxmargin._report import curves
 from maxmargin._report.margin import draw_margins, scene_of_fit
-from maxmargin._report.numbers import class_results, percent, wilson_interval
+from maxmargin._report.numbers import area, class_results, leading_terms, percent, wilson_interval
+from maxmargin._workflow.findings import Effect, Term
 from maxmargin.plot._views import linear_view
 
 
@@ -68,5 +69,13 @@ def test_each_class_has_its_own_figures():
     ]
 
 
+def test_a_long_category_keeps_the_levels_at_each_end():
+    terms = [Term(label, 5.0 - k) for k, label in enumerate("abcdefghijk")]
+    kept = leading_terms(Effect("town", "category", 1.0, terms))
+    assert "".join(term.label for term in kept) == "abcdhijk"
+    assert leading_terms(Effect("note", "text", 1.0, terms)) == terms
+
+
 def test_a_share_is_never_rounded_to_all_or_nothing():
     assert list(map(percent, [0, 1e-5, 0.99999, 1])) == ["0.0%", "<0.1%", ">99.9%", "100.0%"]
+    assert list(map(area, [0.5, 0.9999, 1])) == ["0.500", ">0.999", "1.000"]

@@ -15,7 +15,7 @@ from maxmargin.plot._scene import Scene
 from maxmargin.plot._style import COLOURS
 from maxmargin.plot._views import View, lead_view, linear_view
 
-_WIDTH = 5.2  # inches
+_WIDTH = 4.7  # inches
 
 
 class MarginPicture(NamedTuple):
@@ -32,7 +32,7 @@ def margin_picture(fit: TableFit) -> MarginPicture:
         url = as_data_url(lambda ax: _draw_leads(ax, scene, view), _WIDTH, height)
         return MarginPicture(url, "leads", len(rows))
     view = linear_view(scene, rows)
-    url = as_data_url(lambda ax: draw_margins(ax, scene, view, fit), _WIDTH, 4.2)
+    url = as_data_url(lambda ax: draw_margins(ax, scene, view, fit), _WIDTH, 3.9)
     return MarginPicture(url, view.kind, len(rows))
 
 

@@ -8,7 +8,7 @@ from maxmargin._types import Indices
 from maxmargin._workflow.findings import Effect, Term
 
 _Z = 1.96  # for 95%
-_TERMS_EACH_WAY = {"category": 3, "text": 8}
+_LEVELS_EACH_WAY = 4
 
 
 class ClassResult(NamedTuple):
@@ -39,12 +39,10 @@ def class_results(labels: list[Any], confusion: Indices) -> list[ClassResult]:
 
 
 def leading_terms(effect: Effect) -> list[Term]:
-    """All of a number's weights, or the levels and words that push hardest each way."""
-    most = _TERMS_EACH_WAY.get(effect.role)
-    if most is None or len(effect.terms) <= 2 * most:
+    """Of a category's many levels, those at each end. Other roles have only a few terms."""
+    if effect.role != "category" or len(effect.terms) <= 2 * _LEVELS_EACH_WAY:
         return effect.terms
-    up = [term for term in effect.terms[:most] if term.weight > 0.0]
-    return up + [term for term in effect.terms[-most:] if term.weight < 0.0]
+    return effect.terms[:_LEVELS_EACH_WAY] + effect.terms[-_LEVELS_EACH_WAY:]
 
 
 def percent(share: float | None) -> str:
@@ -54,6 +52,12 @@ def percent(share: float | None) -> str:
     if 0.0 < share < 0.0005:
         return "<0.1%"
     return ">99.9%" if 0.9995 <= share < 1.0 else f"{share:.1%}"
+
+
+def area(under_curve: float | None) -> str:
+    if under_curve is None:
+        return "undefined"
+    return ">0.999" if 0.9995 <= under_curve < 1.0 else f"{under_curve:.3f}"
 
 
 def signed(weight: float) -> str:

@@ -9,7 +9,14 @@ from maxmargin._formats.files import FilePath, write_atomically
 from maxmargin._formats.wording import counted, printable
 from maxmargin._report.curves import curves_of
 from maxmargin._report.margin import margin_picture
-from maxmargin._report.numbers import class_results, leading_terms, percent, signed, wilson_interval
+from maxmargin._report.numbers import (
+    area,
+    class_results,
+    leading_terms,
+    percent,
+    signed,
+    wilson_interval,
+)
 from maxmargin._workflow.findings import TableFit
 from maxmargin.plot._style import shortened
 
@@ -40,6 +47,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
+        "area": area,
         "counted": counted,
         "leading_terms": leading_terms,
         "percent": percent,

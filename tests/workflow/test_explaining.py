@@ -78,3 +78,12 @@ def test_a_bare_estimator_is_explained_by_its_weights():
     assert not explain(svm).in_log_odds
     assert [effect.column for effect in score.effects] == ["#1", "#2"]
     assert np.array_equal([effect.terms[0].weight for effect in score.effects], svm.coef_[0, :2])
+
+
+def test_rounding_is_no_weight_but_a_small_weight_on_large_numbers_is():
+    frame = blobs(60).with_columns(x0=pl.col("x0") * 1e12)
+    model = fit(frame, raw=True).model
+    model.estimator.coef_[0, 2] = 1e-38
+    weights = {one.column: one.terms[0].weight for one in explain(model).scores[0].effects}
+    assert -1e-10 < weights["x0"] < 0.0
+    assert weights["x2"] == 0.0

@@ -46,6 +46,7 @@ def test_every_column_gets_a_role_and_a_reason(members_fit):
         ("email", [f"u{row}@example.org" for row in ROWS], "ID"),
         ("email", [f"u{row // 2}@example.org" for row in ROWS], "ID"),  # each row twice
         ("store_id", RNG.integers(5, size=200), "category"),
+        ("Zip Code", [10001, 94110] * 100, "category"),
         ("paid", 977 * RNG.permutation(200), "number"),
         ("x", np.arange(20), "number"),
         ("number", RNG.integers(5, size=200), "number"),
@@ -95,9 +96,22 @@ def test_what_cannot_be_a_target_is_refused(target, message):
         fit(members(100), target=target)
 
 
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ([f"${row % 40}.99" for row in ROWS], "like a price"),
+        ([18 + row % 40 for row in ROWS], "like a price or a measurement"),
+        ([f"C{row}" for row in range(12)], "like an ID"),
+    ],
+)
+def test_amounts_and_ids_are_no_target_however_they_are_written(values, message):
+    with pytest.raises(ValueError, match=message):
+        fit(blobs(len(values)).with_columns(y=pl.Series(values)))
+
+
 def test_whole_prices_are_no_target_unless_said_to_be_classes():
     frame = blobs(160).with_columns(y=100 + 5 * (np.arange(160) % 32))
-    with pytest.raises(ValueError, match=r"32 different numbers from 100 to 255, like a price"):
+    with pytest.raises(ValueError, match=r"32 different values in 160 rows, like a price"):
         fit(frame)
     assert len(fit(frame, roles={"y": "category"}).class_counts) == 32
 
@@ -105,6 +119,22 @@ def test_whole_prices_are_no_target_unless_said_to_be_classes():
 def test_a_table_with_nothing_to_learn_from_is_refused():
     with pytest.raises(ValueError, match=r"no column to learn from.*member_id: ID.*--role"):
         fit(members(50).select("member_id", "country", "left"))
+    with pytest.raises(ValueError, match="no column to learn from"):
+        fit(pl.DataFrame({"rare": [f"k{row // 3}" for row in ROWS], "y": [0, 1] * 100}))
+
+
+def test_a_fold_may_have_no_word_to_learn_from():
+    reviews = ["good film", "bad plot", "good cast", "bad song", "nice one", "poor show"]
+    model = fit(pl.DataFrame({"review": reviews, "y": [1, 0] * 3})).model
+    assert model.feature_names == ["review has bad", "review has good"]
+
+
+def test_one_wild_value_is_named_and_spoils_only_its_own_column():
+    frame = blobs(300)
+    result = fit(frame.with_columns(frame["x0"].scatter(6, 1e9)))
+    assert "row 7, column 'x0': '1000000000.0' lies far" in result.warnings[0]
+    without = fit(frame.drop("x0")).validation.accuracy
+    assert result.validation.accuracy == pytest.approx(without, abs=0.04)
 
 
 def test_an_absurd_number_is_refused_with_its_place():
@@ -118,8 +148,9 @@ def test_an_absurd_number_is_refused_with_its_place():
         pl.col("left").replace({"yes": "closed", "no": "open"}),
         (pl.col("left") == "yes") * 500 + pl.col("fee"),
         pl.when(pl.col("left") == "yes").then("joined"),
+        pl.format("{} fee {} {}", "member_id", "fee", pl.col("left").replace("yes", "closed")),
     ],
-    ids=["category", "number", "gap"],
+    ids=["category", "number", "gap", "word"],
 )
 def test_a_column_that_gives_the_target_away_is_named(leak):
     frame = members(200).sort("left").select("fee", "plan", leak.alias("after"), "left")

@@ -87,7 +87,7 @@ def test_drift_is_counted_over_all_batches(model):
     )
     fee, age, joined, plan = drift_of(model, odd, odd)
     assert "'fee': 2 rows far outside the training range" in fee
-    assert "'6,000'" in fee
+    assert "'6000'" in fee
     assert "'age' is empty in every row" in age
     assert "'joined' is empty in 4 rows, and never was" in joined
     assert "'plan': 4 rows with a category unseen" in plan

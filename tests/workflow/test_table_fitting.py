@@ -195,3 +195,10 @@ def test_labels_that_differ_in_case_are_merged_with_a_warning():
     result = fit(blobs(40).with_columns(y=pl.Series(["No", "Yes"] * 19 + ["NO", "Yes"])))
     assert result.class_counts == {"No": 20, "Yes": 20}
     assert "counted 'NO' as 'No'" in result.warnings[0]
+
+
+def test_a_rare_class_is_in_the_sample_and_is_reported_if_never_predicted():
+    frame = blobs(8000).with_columns(y=pl.int_range(8000) < 8)
+    result = fit(frame, LogisticRegression())
+    assert np.count_nonzero(result.sample.truth) == 8
+    assert "No held-out row was predicted to be 'true'" in result.warnings[0]

@@ -22,6 +22,7 @@ from maxmargin._formats.tables import (
     read_table,
     table_batches,
 )
+from maxmargin._types import ArrayLike, Indices
 from maxmargin._workflow.explaining import explain_row
 from maxmargin._workflow.serving import Drift, evaluate_table, labelled_features, predict_batches
 from maxmargin._workflow.storage import read_any
@@ -61,7 +62,7 @@ def evaluate(job: Job, renames: list[str] | None, as_json: bool) -> None:
         results.show_table_evaluation(validation, model.classes_, as_json)
     else:
         with terminal.activity("Reading"):
-            X, truth = read_test_data(job.source, model, job.layout, job.options, mapping)
+            X, truth = _bare_test_data(job, mapping)
         results.show_evaluation(model, X, truth, as_json)
 
 
@@ -86,7 +87,7 @@ def plot(job: Job, renames: list[str] | None, output: Path) -> None:
         note_reading(table)
     else:
         with terminal.activity("Drawing"):
-            X, truth = read_test_data(job.source, model, job.layout, job.options, mapping)
+            X, truth = _bare_test_data(job, mapping)
             write_boundary(output, model, X, model.classes_[truth])
 
 
@@ -98,7 +99,7 @@ def _predict(job: Job, stream: BinaryIO) -> None:
         write_predictions(predict_batches(model, tables, drift), model.classes_, stream)
         terminal.warn(*drift.messages())
     else:
-        batches = feature_batches(source, model, layout, options)
+        batches = feature_batches(source, model, layout, options, note_reading)
         write_predictions((predictions_of(model, X) for X in batches), model.classes_, stream)
 
 
@@ -107,6 +108,10 @@ def _noted(batches: Iterator[TextTable]) -> Iterator[TextTable]:
     for table in batches:
         yield table
     note_reading(table)
+
+
+def _bare_test_data(job: Job, mapping: dict[str, str]) -> tuple[ArrayLike, Indices]:
+    return read_test_data(job.source, job.model, job.layout, job.options, mapping, note_reading)
 
 
 def _whole_table(job: Job) -> TextTable:

@@ -190,10 +190,10 @@ def _day_first(table: TextTable, column: str, cells: pl.Series, known: bool | No
 
 
 def _refuse(table: TextTable, column: str, is_bad: pl.Series, noun: str) -> NoReturn:
-    row, others = is_bad.arg_true()[0], int(is_bad.sum()) - 1
-    more = f", nor are {others:,} more" if others > 1 else ""
+    row, count = is_bad.arg_true()[0], int(is_bad.sum())
+    more = f" ({count:,} such cells)" if count > 1 else ""
     raise ValueError(
-        f"{table.locate(row, column)}: {quoted(table.cells[row, column])} is not a {noun} like "
-        f"the rest{more}. Correct it, name it with --missing, or fit with another --role for "
+        f"{table.locate(row, column)}: {quoted(table.cells[row, column])} is not a {noun}, as the "
+        f"column needs{more}. Correct it, name it with --missing, or fit with another --role for "
         "the column."
     )

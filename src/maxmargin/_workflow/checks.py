@@ -1,19 +1,25 @@
-"""What may be wrong with a training table: no usable column, repeated rows, a leak."""
+"""What may be wrong with a training table: no usable column, repeated rows, a leak and so on."""
 
 import warnings
 
 import numpy as np
+from scipy import sparse
 
+from maxmargin._formats.tables import TextTable
 from maxmargin._formats.wording import counted, listed, quoted
 from maxmargin._types import Array, Indices
 from maxmargin._workflow.dataset import Dataset
+from maxmargin._workflow.encoding import common_levels
 from maxmargin._workflow.features import Inputs, Schema
-from maxmargin._workflow.findings import Column
+from maxmargin._workflow.findings import Column, HeldOut
 
 # Rows that are alike in a column disagree at most this often, relative to any two rows.
 _GIVEAWAY = 0.1
 _LEAST_BY_CHANCE = 15  # disagreements; with fewer expected, luck could avoid them all
 _MOST_ROWS = 20_000
+# A value is wild this many times the range of the others away from them, if there are enough.
+_WILD = 50.0
+_LEAST_OTHERS = 10
 
 
 def require_features(inputs: Inputs, columns: list[Column], source: str) -> None:
@@ -22,7 +28,8 @@ def require_features(inputs: Inputs, columns: list[Column], source: str) -> None
             f"{source} has one column. It needs features beside the target; if it has them, name "
             "what parts them with --separator."
         )
-    if not (inputs.numbers.size or inputs.codes.size or any(one.nnz for one in inputs.counts)):
+    has_levels = any(len(common_levels(codes)) for codes in inputs.codes.T)
+    if not (inputs.numbers.size or has_levels or any(one.nnz for one in inputs.counts)):
         reasons = listed([f"{column.name}: {column.detail}" for column in columns])
         raise ValueError(
             f"{source} has no column to learn from ({reasons}). Add one, or correct a guess with "
@@ -41,9 +48,27 @@ def warn_of_duplicates(copies: Indices, labels: Indices, kept_together: bool) ->
     if repeats:
         warnings.warn(
             f"The table has {counted(repeats, 'duplicate row')} ({repeats / len(labels):.1%}), "
-            f"leaving ignored columns aside. {treatment}",
+            f"leaving aside case, spacing and ignored columns. {treatment}",
             stacklevel=2,
         )
+
+
+def warn_of_wild_values(table: TextTable, schema: Schema, inputs: Inputs) -> None:
+    """A slip, or a code such as -999, flattens the rest of its column once that is scaled."""
+    for quantity, values in zip(schema.quantities, inputs.numbers.T, strict=True):
+        distinct = np.unique(values[~np.isnan(values)])
+        if len(distinct) < _LEAST_OTHERS + 2:
+            continue
+        reach = _WILD * (distinct[-2] - distinct[1])
+        wild = (values < distinct[1] - reach) | (values > distinct[-2] + reach)
+        if wild.any():
+            row = int(wild.argmax())
+            warnings.warn(
+                f"{table.locate(row, quantity.name)}: {quoted(table.cells[row, quantity.name])} "
+                "lies far from the other values, and drowns them. Correct it, or if it stands for "
+                "no value, name it with --missing.",
+                stacklevel=2,
+            )
 
 
 def warn_of_giveaways(schema: Schema, data: Dataset) -> None:
@@ -55,10 +80,23 @@ def warn_of_giveaways(schema: Schema, data: Dataset) -> None:
     codes = zip(schema.categories, data.inputs.codes[rows].T, strict=True)
     names = [one.name for one, values in numbers if _settles(values, labels, ordered=True)]
     names += [one.name for one, values in codes if _settles(values, labels, ordered=False)]
+    counts = zip(schema.texts, data.inputs.counts, strict=True)
+    names += [one.name for one, words in counts if _a_word_settles(words[rows], labels)]
     for name in names:
         warnings.warn(
             f"Column {quoted(name)} all but gives the target away. If it is not known before the "
             "outcome, it is a leak and the figures are too good: use --role COLUMN=ignored.",
+            stacklevel=2,
+        )
+
+
+def warn_of_unnamed_classes(rows: HeldOut, classes: Array) -> None:
+    """A good accuracy can hide that the rare classes are never found."""
+    if len(unnamed := np.setdiff1d(rows.truth, rows.predicted)):
+        cure = "--recall or --class-weight" if len(classes) == 2 else "--class-weight balanced"
+        warnings.warn(
+            f"No held-out row was predicted to be {listed(classes[unnamed].tolist())}. To find "
+            f"more of a rare class, use {cure}.",
             stacklevel=2,
         )
 
@@ -76,3 +114,16 @@ def _settles(values: Array, labels: Indices, ordered: bool) -> bool:
     by_chance = pairs * (1.0 - shares @ shares)
     can_tell = 2 * pairs >= len(labels) and by_chance >= _LEAST_BY_CHANCE
     return bool(can_tell and unlike <= _GIVEAWAY * by_chance)
+
+
+def _a_word_settles(counts: sparse.csr_array, labels: Indices) -> bool:
+    """Whether the rows that have some word nearly all share a class, and so do those without it."""
+    members = sparse.csr_array((np.ones(len(labels)), (np.arange(len(labels)), labels)))
+    sizes, having = members.sum(axis=0), ((counts > 0).T @ members).toarray()
+
+    def disagreements(by_class: Array) -> Array:
+        rows = by_class.sum(axis=-1)
+        return rows - np.square(by_class).sum(axis=-1) / np.maximum(rows, 1)
+
+    unlike, by_chance = disagreements(having) + disagreements(sizes - having), disagreements(sizes)
+    return bool(by_chance >= _LEAST_BY_CHANCE and (unlike <= _GIVEAWAY * by_chance).any())

@@ -58,7 +58,7 @@ class Encoding:
             centres,
             scales,
             flagged=np.flatnonzero(np.isnan(numbers).any(axis=0)),
-            levels=[_common_levels(codes) for codes in inputs.codes.T],
+            levels=[common_levels(codes) for codes in inputs.codes.T],
             words=words,
             idfs=[
                 TfidfTransformer().fit(counts).idf_[kept]
@@ -107,13 +107,25 @@ class Encoding:
         return parts
 
 
-def encoded_sides(inputs: Inputs, train: Indices, test: Indices, raw: bool) -> tuple[Any, Any]:
-    """A fold's two matrices, transformed by what its training rows alone teach."""
+def encoded_sides(
+    inputs: Inputs, train: Indices, test: Indices, raw: bool, tame: bool = False
+) -> tuple[Any, Any]:
+    """A fold's two matrices, transformed by what its training rows alone teach.
+
+    `tame` pulls wild test numbers in, so that one slip cannot decide C and the calibration.
+    """
     seen = inputs.take(train)
     encoding = Encoding.learn(seen, raw)
-    return encoding.transform(seen), encoding.transform(inputs.take(test))
+    if not encoding.width:  # no word or level is common here, and an estimator needs a column
+        return np.zeros((len(train), 1)), np.zeros((len(test), 1))
+    unseen = inputs.take(test)
+    if tame:
+        low, high = np.fmin.reduce(seen.numbers), np.fmax.reduce(seen.numbers)
+        unseen = unseen._replace(numbers=unseen.numbers.clip(2 * low - high, 2 * high - low))
+    return encoding.transform(seen), encoding.transform(unseen)
 
 
-def _common_levels(codes: Indices) -> Indices:
+def common_levels(codes: Indices) -> Indices:
+    """Those that get a weight."""
     rows = np.bincount(codes)
     return np.flatnonzero(rows >= (_LEAST_LEVEL_ROWS if len(rows) > _FEW_LEVELS else 1))

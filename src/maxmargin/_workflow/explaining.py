@@ -23,6 +23,8 @@ from maxmargin._workflow.findings import (
 from maxmargin._workflow.table_model import TableModel
 
 STRONGEST_WORDS = 10  # in each direction
+# A weight that moves no training row's log-odds by this much is what rounding left of a zero.
+_NEGLIGIBLE = 1e-9
 
 
 def explain(model: Any) -> Explanation:
@@ -31,6 +33,7 @@ def explain(model: Any) -> Explanation:
         return _of_estimator(model)
     blocks, encoding = model.encoding.blocks(model.schema), model.encoding
     weights, intercepts = model.decision.folded_into(model.estimator)
+    weights[np.abs(weights) * _reaches(model) < _NEGLIGIBLE] = 0.0
     quantities = slice(len(encoding.scales))
     weights[:, quantities] /= encoding.scales
     intercepts -= weights[:, quantities] @ encoding.centres
@@ -86,6 +89,15 @@ def strengths_of(blocks: list[Block], X: Any, weights: Floats) -> Floats:
     columns = X.tocsc() if sparse.issparse(X) else X
     spreads = [(columns[:, b.columns] @ weights[:, b.columns].T).std(axis=0) for b in blocks]
     return np.column_stack(spreads)
+
+
+def _reaches(model: TableModel) -> Floats:
+    """How far from zero each of the estimator's features can be in a training row."""
+    encoding, reaches = model.encoding, np.ones(model.encoding.width)
+    for j, one in enumerate(model.schema.quantities):
+        centre = encoding.centres[j]
+        reaches[j] = max(abs(one.low - centre), abs(one.high - centre)) / encoding.scales[j]
+    return reaches
 
 
 def _terms(block: Block, values: Floats) -> list[Term]:

@@ -40,7 +40,9 @@ class Quantity:
     def spelled(self, value: float) -> str:
         if self.role == "date":
             return str(np.datetime64(int(value // 1), "D"))
-        return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.6g}"
+        if abs(value) < 1e4:  # it may be a year
+            return f"{value:.6g}"
+        return f"{value:,.0f}" if abs(value) < 1e15 else f"{value:.6g}"
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ import numpy as np
 from sklearn.base import clone
 
 from maxmargin._formats.tables import Guess, TextTable
+from maxmargin._types import Indices
+from maxmargin._workflow.checks import warn_of_unnamed_classes
 from maxmargin._workflow.explaining import explain, strengths_of
 from maxmargin._workflow.findings import Sample, TableFit
 from maxmargin._workflow.learner import Learner
@@ -21,6 +23,7 @@ from maxmargin._workflow.training import put_to_test, train
 __all__ = ["Request", "fit_table"]
 
 _SAMPLE_ROWS = 2_000
+_SAMPLE_ROWS_A_CLASS = 50
 
 
 def fit_table(
@@ -52,7 +55,9 @@ def _fit(
     guesses = list(ready.guesses)
     if request.positive is None and model.positive is not None:
         guesses.append(Guess("positive class", str(model.positive), "--positive"))
-    sample = np.sort(np.random.default_rng(0).permutation(len(data.labels))[:_SAMPLE_ROWS])
+    if test:
+        warn_of_unnamed_classes(test.held_out, ready.classes)
+    sample = _sample(data.labels)
     return TableFit(
         model=model,
         source=table.source,
@@ -69,6 +74,15 @@ def _fit(
         explanation=explain(model),
         sample=Sample(X[sample], data.labels[sample]),
     )
+
+
+def _sample(labels: Indices) -> Indices:
+    """Random rows, among which even a rare class shows."""
+    shuffled = np.random.default_rng(0).permutation(len(labels))
+    n_classes = labels.max() + 1
+    each = min(_SAMPLE_ROWS_A_CLASS, _SAMPLE_ROWS // n_classes)
+    firsts = [shuffled[labels[shuffled] == k][:each] for k in range(n_classes)]
+    return np.unique(np.concatenate([shuffled[:_SAMPLE_ROWS], *firsts]))
 
 
 def _learner(estimator: Any, ready: PreparedTable, request: Request) -> Learner:

@@ -53,6 +53,7 @@ def prepare(table: TextTable, request: Request, class_weight: Any = None) -> Pre
     copies, apart = first_copies(parsed), must_repeat(inputs)
     data = Dataset(inputs, labels, np.arange(len(labels)) if apart else copies)
     checks.warn_of_duplicates(copies, labels, kept_together=not apart)
+    checks.warn_of_wild_values(table, schema, inputs)
     checks.warn_of_giveaways(schema, data)
 
     guesses = table.guesses + _spelling_guesses(schema.quantities, table.options)

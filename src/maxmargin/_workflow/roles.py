@@ -20,6 +20,7 @@ ID = "ID"
 MAX_NUMBER = 1e140
 
 _NAMED_ID = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
+_NAMED_POSTCODE = re.compile(r"(?i)(^|[\W_])(zip|(zip|post|postal)[\W_]?code)$")
 _NAMED_SERIAL = re.compile(r"(?i)(^|[\W_])(index|key|no|nr|number|row)\.?$|^unnamed: ")
 # In fewer rows, measurements can be as distinct and as close together as row numbers.
 _LEAST_SERIAL_ROWS = 30
@@ -69,6 +70,8 @@ def _guessed(table: TextTable, name: str, rows: int) -> Parsed:
         if 2 * words.drop_nulls().n_unique() > max(rows, 2):
             return Parsed(name, "ignored", reason=ID)
         return _of_words(name, words, rows)
+    if _NAMED_POSTCODE.search(name):
+        return _of_words(name, as_words(table, name, table.options), rows)
 
     spelling = guess_spelling(table, name, table.options)
     if spelling.kind == "empty":

@@ -54,7 +54,7 @@ def out_of_fold(learner: Learner, data: Dataset, C: float | None) -> OutOfFold:
     rows = np.concatenate([fold.test for fold in folds])
 
     def held_out_scores(fold: Fold) -> Floats:
-        seen, unseen = encoded_sides(data.inputs, fold.train, fold.test, learner.raw)
+        seen, unseen = encoded_sides(data.inputs, *fold, learner.raw, tame=True)
         fitted = learner.fit_loosely(seen, data.labels[fold.train], C, alone=False)
         return fitted._raw_scores(unseen)
 
@@ -71,7 +71,7 @@ class _FoldPath:
     """One fold's fits at rising C. They share the work on X, and each starts from the last."""
 
     def __init__(self, learner: Learner, data: Dataset, fold: Fold, workers: Workers) -> None:
-        seen, self._unseen = encoded_sides(data.inputs, fold.train, fold.test, learner.raw)
+        seen, self._unseen = encoded_sides(data.inputs, *fold, learner.raw, tame=True)
         self._learner, self._template = learner, learner.loose(1.0)
         self._template._check()
         part = training_data(self._template, seen, data.labels[fold.train], None)

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from maxmargin._formats.dates import looks_like_date
 from maxmargin._formats.labels import as_classes, match_classes, read_labels
+from maxmargin._formats.numerals import looks_like_number
 from maxmargin._formats.tables import TextTable
 from maxmargin._formats.wording import listed, quoted
 from maxmargin._types import Array, Indices, Mask
@@ -14,6 +16,7 @@ from maxmargin._types import Array, Indices, Mask
 MAX_CLASSES = 500  # each costs a fit on every fold, at every C
 # More numbers than this are taken for a measurement, unless they run 1, 2, 3 like codes.
 _MOST_NUMBERED_CLASSES = 30
+_LEAST_IDS = 5
 
 
 class Labelled(NamedTuple):
@@ -31,7 +34,7 @@ def labelled_rows(table: TextTable, target: str, class_weight: Any, is_category:
     table = only(table, read.present, "rows with no label")
     values = as_classes(read.values, table.cells.width - 1, place)
     classes, labels = np.unique(values, return_inverse=True)
-    _refuse_measurements(classes, place, is_category)
+    _refuse_measurements(classes, len(labels), place, is_category)
     if read.merged:
         warnings.warn(
             f"{place}: counted {listed(list(read.merged))} as "
@@ -67,16 +70,28 @@ def only(table: TextTable, rows: Mask, why: str) -> TextTable:
     )
 
 
-def _refuse_measurements(classes: Array, place: str, is_category: bool) -> None:
+def _refuse_measurements(classes: Array, rows: int, place: str, is_category: bool) -> None:
     if len(classes) > MAX_CLASSES:
         raise ValueError(
             f"{place} holds {len(classes):,} different values, like an ID or a measurement. The "
             f"target must hold classes, at most {MAX_CLASSES}: --target chooses its column."
         )
-    is_scattered = classes.dtype.kind == "i" and np.ptp(classes) >= len(classes)
-    if is_scattered and len(classes) > _MOST_NUMBERED_CLASSES and not is_category:
+    if len(classes) >= max(0.9 * rows, _LEAST_IDS):
+        likeness = "an ID"
+    elif len(classes) > _MOST_NUMBERED_CLASSES and _are_amounts(classes):
+        likeness = "a price or a measurement"
+    else:
+        return
+    if not is_category:
         raise ValueError(
-            f"{place} holds {len(classes):,} different numbers from {classes[0]:,} to "
-            f"{classes[-1]:,}, like a price or a measurement. Choose a column of classes with "
-            "--target, or if these are classes say so with --role COLUMN=category."
+            f"{place} holds {len(classes):,} different values in {rows:,} rows, like {likeness}. "
+            "Choose a column of classes with --target, or if these are classes say so with "
+            "--role COLUMN=category."
         )
+
+
+def _are_amounts(classes: Array) -> bool:
+    """Whole numbers, unless they count up from 0 or 1; or text such as $9.99, 12% or a date."""
+    if classes.dtype.kind == "i":
+        return bool(classes[0] < 0 or classes[-1] > len(classes))
+    return all(looks_like_number(one) or looks_like_date(one) for one in classes.tolist())

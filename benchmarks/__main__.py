@@ -14,9 +14,10 @@ from benchmarks.contenders import CORES, SUITES
 from benchmarks.costs import costs
 from benchmarks.page import write_page
 from benchmarks.race import race
+from benchmarks.table_commands import table_commands
 
 _PACKAGES = "maxmargin", "numpy", "numba", "scikit-learn", "liblinear-multicore", "snapml"
-_PARTS = [*SUITES, "tuning", "costs"]
+_PARTS = [*SUITES, "tuning", "tables", "costs"]
 
 
 def main() -> None:
@@ -48,6 +49,9 @@ def main() -> None:
     tuned = [name for name in tuning.NAMES if name in arguments.problems]
     if "tuning" in arguments.parts and tuned:
         results["tuning"] = tuning.tuning(tuned, arguments.data)
+        keep()
+    if "tables" in arguments.parts and arguments.data:
+        results["tables"] = table_commands(arguments.data)
         keep()
     if "costs" in arguments.parts:
         results["costs"] = costs(arguments.data)

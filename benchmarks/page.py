@@ -27,6 +27,7 @@ def write_page(results: dict[str, Any], folder: Path) -> Path:
         lasso=section("lasso", tables.against_fastest, "lasso"),
         crammer_singer=section("crammer_singer", tables.against_fastest, "crammer_singer"),
         tuning=tables.costs(results["tuning"]) if "tuning" in results else _NOT_RUN,
+        tables=tables.costs(results["tables"]) if "tables" in results else _NOT_RUN,
         costs=tables.costs(results["costs"]) if "costs" in results else _NOT_RUN,
     )
     if "hinge" in results:

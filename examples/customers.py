@@ -7,13 +7,15 @@ from scipy.special import expit
 # Each value's effect on the log-odds of leaving.
 PLANS = {"monthly": 0.9, "one year": -0.4, "two years": -1.3}
 REMARKS = {
-    "asked how to cancel": 1.5,
-    "says the line is slow": 0.8,
-    "surprised by the bill": 0.6,
-    "moved to a new address": 0.0,
-    "changed the payment card": 0.0,
-    "asked about a second line": -0.7,
-    "pleased with the repair": -1.0,
+    "cancel": 1.5,
+    "outage": 0.8,
+    "refund": 0.6,
+    "invoice": 0.0,
+    "address": 0.0,
+    "router": 0.0,
+    "password": 0.0,
+    "upgrade": -0.7,
+    "thanks": -1.0,
 }
 
 
@@ -23,7 +25,7 @@ def customers(rows: int, seed: int) -> pl.DataFrame:
     days = random.integers(0, 2000, rows)
     bill = random.gamma(9, 7, rows).round(2)
     calls = random.poisson(1.5, rows)
-    remarks = random.choice(list(REMARKS), (rows, 3))
+    remarks = random.permuted(np.tile(list(REMARKS), (rows, 1)), axis=1)[:, :4]
     log_odds = -2.3 + 0.025 * bill + 0.45 * calls - 0.0016 * days
     log_odds += np.vectorize(PLANS.get)(plan) + np.vectorize(REMARKS.get)(remarks).sum(axis=1)
     return pl.DataFrame(
@@ -33,7 +35,7 @@ def customers(rows: int, seed: int) -> pl.DataFrame:
             "plan": plan,
             "bill": pl.Series(np.where(random.random(rows) < 0.03, np.nan, bill)).fill_nan(None),
             "calls": calls,
-            "notes": [", ".join(dict.fromkeys(row)) for row in remarks],
+            "notes": [", ".join(row) for row in remarks],
             "left": np.where(random.random(rows) < expit(log_odds), "yes", "no"),
         }
     )

@@ -1,13 +1,21 @@
-"""The Python examples in the README and the docs run, each page as one program."""
+"""The examples in the README and the docs run, and print what the pages say."""
 
 import re
+import runpy
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 from matplotlib import pyplot
+from typer.testing import CliRunner
+
+from maxmargin._cli.commands import app
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+TRANSCRIPT = re.compile(r"^```console\n(.*?)^```", re.DOTALL | re.MULTILINE)
+NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?(?:e[-+]\d+)?")
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -36,6 +44,41 @@ def test_examples_run_and_print_what_they_say(page, tmp_path, monkeypatch, capsy
     if page.name == "tutorial.md":
         shown = set(re.findall(r"\]\(figures/([^)]+)", text_of(page)))
         assert {path.name for path in tmp_path.iterdir()} == shown
+
+
+def check_transcripts(page):
+    """Output that ends in ... is cut short. Figures may differ a little from machine to machine."""
+    steps = "".join(TRANSCRIPT.findall(text_of(page))).split("$ maxmargin ")[1:]
+    assert steps
+    for step in steps:
+        command, *shown = step.splitlines()
+        result = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        printed = result.output.splitlines()
+        if shown[-1:] == ["..."]:
+            shown, printed = shown[:-1], printed[: len(shown) - 1]
+        for promised, line in zip(shown, printed, strict=True):
+            assert NUMBER.sub(" ", promised).split() == NUMBER.sub(" ", line).split()
+            assert figures_in(promised) == pytest.approx(figures_in(line), rel=0.02, abs=1e-5)
+
+
+def figures_in(line):
+    # A comma marks thousands in text, and parts the cells of CSV, which has no spaces.
+    spaced = line.replace(",", "" if " " in line else " ")
+    return [float(number) for number in NUMBER.findall(spaced)]
+
+
+def test_the_command_line_s_page_shows_real_output(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(ROOT / "examples" / "customers.py", run_name="__main__")
+    check_transcripts(ROOT / "docs" / "command-line.md")
+
+
+@pytest.mark.data
+def test_the_readme_shows_real_output(tmp_path, monkeypatch, data_folder):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(data_folder / "tables" / "Telco-Customer-Churn.csv", tmp_path)
+    check_transcripts(ROOT / "README.md")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -86,7 +86,8 @@ def test_an_array_is_not_a_frame():
 
 
 def test_parquet_comes_in_bounded_batches(saved, monkeypatch):
-    monkeypatch.setattr(parquet, "_BATCH_CELLS", 100)
+    monkeypatch.setattr(parquet, "_READ_BYTES", 100)
+    monkeypatch.setattr(parquet, "_BATCHES_A_READ", 2)
     with open_data(saved(as_parquet(pl.DataFrame({"n": range(1, 251)})))) as source:
         batches = list(table_batches(source, TableOptions()))
     assert [len(batch.cells) for batch in batches] == [100, 100, 50]

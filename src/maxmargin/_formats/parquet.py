@@ -15,7 +15,9 @@ from maxmargin._formats.sources import DataSource
 from maxmargin._formats.text_table import TextTable
 from maxmargin._formats.wording import listed
 
-_BATCH_CELLS = 1 << 19
+# Each read decodes the row groups that it touches anew, so it is far larger than a batch.
+_READ_BYTES = 1 << 26
+_BATCHES_A_READ = 16
 _ROW_NUMBERS = "__index_level_0__", "__null_dask_index__"  # of pandas and Dask
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
@@ -77,7 +79,12 @@ def _frames(path: Path, partition: dict[str, pl.Expr], name: str) -> Iterator[pl
     try:
         scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
         scan = scan.drop(_ROW_NUMBERS, strict=False).with_columns(**partition)
-        rows = max(100, _BATCH_CELLS // max(1, len(scan.collect_schema())))
-        yield from (frame for frame in scan.collect_batches(chunk_size=rows) if len(frame))
+        sample = scan.head(100).collect()
+        row_bytes = max(1, 8 * sample.width, int(sample.estimated_size()) // max(1, len(sample)))
+        rows = max(100, _READ_BYTES // _BATCHES_A_READ // row_bytes)
+        step = rows * _BATCHES_A_READ
+        # Slices, since collect_batches reads far ahead of a slow consumer.
+        for start in range(0, scan.select(pl.len()).collect().item(), step):
+            yield from scan.slice(start, step).collect().iter_slices(rows)
     except pl.exceptions.PolarsError as error:
         raise ValueError(f"{name} cannot be read as Parquet. Write it again.") from error

@@ -323,3 +323,26 @@ def test_an_endless_line_is_refused(read, monkeypatch):
 def test_content_tells_svmlight_from_a_table(text, kind, saved):
     with open_data(saved(text)) as source:
         assert source.kind == kind
+
+
+SALES = "shop;city;sales;won\n" + "".join(f"{i};Ulm;1.00{i},50 €;{i % 2}\n" for i in range(10))
+
+
+@pytest.mark.parametrize(
+    ("footer", "left_out"),
+    [
+        ("Insgesamt;;10.050,00 €;\n", {"rows of totals": 1}),
+        (";;10.050,00 €;5\n", {"rows of totals": 1}),
+        (";Total;9;5\n;Average;1.005,00 €;0,5\n", {"rows of totals": 2}),
+        (
+            "Grand Totals (10 records);;;5\nNot for the public\n",
+            {"rows of totals": 1, "notes under the table": 1},
+        ),
+        ("Total Wine;;7,00 €;1\n", {}),
+        ("Average;Ulm;10.050,00 €;1\n", {}),
+        ("10;;99.000,00 €;1\n", {}),
+    ],
+)
+def test_totals_are_told_from_a_last_row_of_data(footer, left_out, read):
+    table = read(SALES + footer)
+    assert (len(table.cells), table.left_out) == (10 if left_out else 11, left_out)

@@ -1,12 +1,12 @@
 """Grids to tables: name the columns, and count the rows that are not data."""
 
-import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
 
+from maxmargin._formats.footers import MOST_FOOTER_ROWS, kind_of_last_row
 from maxmargin._formats.headers import Row, Top, find_top, is_value
 from maxmargin._formats.text_table import (
     Grid,
@@ -18,8 +18,6 @@ from maxmargin._formats.text_table import (
 )
 from maxmargin._formats.wording import as_seen, counted, quoted
 from maxmargin._types import Mask
-
-_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 
 def tables_of_grids(
@@ -139,20 +137,10 @@ def _data_rows(grid: Grid, top: Top, positions: dict[int, str], left_out: dict[s
         grid = _without(grid, is_repeat, "repeated headers", left_out)
     if not grid.is_last:
         return grid
-    first = grid.cells.to_series(min(positions) - 1)
-    for _ in range(10):
-        if len(grid.lines) < 3:
+    for _ in range(MOST_FOOTER_ROWS):
+        if len(grid.lines) < 3 or not (what := kind_of_last_row(grid, list(positions))):
             break
-        last = len(grid.lines) - 1
-        label, n_filled = first[last] or "", sum(cell is not None for cell in grid.cells.row(last))
-        is_narrow = len(positions) > 2 or (grid.widths is not None and grid.widths[last] == 1)
-        if _TOTAL.fullmatch(label) and not (first[:last] == label).any():
-            what = "rows of totals"
-        elif n_filled == 1 and is_narrow and re.search(r"\s|^\W+$", label):
-            what = "notes under the table"
-        else:
-            break
-        grid = _without(grid, np.arange(last + 1) == last, what, left_out)
+        grid = _without(grid, grid.lines == grid.lines[-1], what, left_out)
     return grid
 
 

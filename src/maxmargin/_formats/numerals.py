@@ -6,7 +6,8 @@ import polars as pl
 
 _ROUGHLY = re.compile(r"[-+\u2212($€£¥\s]*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[-%)$€£¥\s]*")
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
-_CURRENCY = r" ?\p{Sc} ?"
+# Only the commonest codes, since INV 1001 is no amount.
+_CURRENCY = r"(?:US|AU?|CA?|NZ|HK|R)?\p{Sc}|\b(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK)\b"
 _UNIT = r"^[-+.,\d ']*\d ?([\p{L}°][\p{L}°/]*)$"
 
 
@@ -27,7 +28,7 @@ def bare(cells: pl.Series, unit: str = "") -> pl.Series:
     cells = cells.str.normalize("NFKC").str.replace_all("[\u2212\u2013]", "-")
     if unit:
         cells = cells.str.strip_suffix(unit).str.strip_chars_end()
-    cells = cells.str.replace(_CURRENCY, "").str.replace(" %", "%", literal=True)
+    cells = cells.str.replace(f" ?(?:{_CURRENCY}) ?", "").str.replace(" %", "%", literal=True)
     return cells.str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}")  # as accountants write a minus
 
 
@@ -38,7 +39,7 @@ def shared_unit(cells: pl.Series) -> str:
 
 
 def currencies(cells: pl.Series) -> list[str]:
-    return cells.str.extract(r"(\p{Sc})").drop_nulls().unique(maintain_order=True).to_list()
+    return cells.str.extract(_CURRENCY, 0).drop_nulls().unique(maintain_order=True).to_list()
 
 
 def fits(cells: pl.Series, decimal: str) -> pl.Series:

@@ -181,8 +181,19 @@ def test_predict_says_how_the_table_has_changed():
     assert len(result.stdout.splitlines()) == 4
     assert "left out blank rows (1)" in said("note", result)[-1]
     warnings = " ".join(said("warning", result))
-    for phrase in "'platinum'", "'6,000'", "'fee' is empty in 1 row":
+    for phrase in "'platinum'", "'6000'", "'fee' is empty in 1 row":
         assert phrase in warnings
+    [warning] = said("warning", run("explain m new.csv --row 1"))
+    assert "'platinum'" in warning
+
+
+def test_a_name_that_looks_like_a_pattern_is_only_a_name():
+    days = pd.date_range("2024-01-01", periods=len(TRAIN))
+    ids = [f"k{row}" for row in range(len(TRAIN))]
+    TRAIN[["fee", "left"]].assign(**{"^who$": ids, "^day$": days}).to_csv("odd.csv", index=False)
+    assert run("fit odd.csv --target left -C 1 -o odd").exit_code == 0
+    assert predictions("predict odd odd.csv")["^who$"].tolist() == ids
+    assert output("export odd --format onnx -o odd.onnx").strip() == ""
 
 
 def test_evaluate_agrees_with_predict():

@@ -81,7 +81,11 @@ def test_what_cannot_be_classes_is_refused(values, n_features, message):
 
 @pytest.mark.parametrize(
     ("slip", "message"),
-    [("Yes.", r"'yes', 'Yes\.' look alike"), ("Total", "only one row has the label 'Total'")],
+    [
+        ("Yes.", r"'yes', 'Yes\.' look alike"),
+        ("N", "'no', 'N' look alike"),
+        ("Total", "only one row has the label 'Total'"),
+    ],
 )
 def test_a_likely_slip_gets_a_warning(slip, message):
     with pytest.warns(UserWarning, match=message):

@@ -43,6 +43,11 @@ def test_every_column_gets_a_role_and_a_reason(members_fit):
         ("#1", [None, *range(199)], "ID"),
         ("PassengerId", 977 * RNG.permutation(200), "ID"),
         ("account number", 977 * RNG.permutation(200), "ID"),
+        ("InvoiceNo", 977 * RNG.permutation(200), "ID"),
+        ("Kundennummer", 977 * RNG.permutation(200), "ID"),
+        ("Phone", 5_550_000_000 + 977 * RNG.permutation(200), "ID"),
+        ("BillingPostalCode", [10001, 94110] * 100, "category"),
+        ("casino", 977 * RNG.permutation(200), "number"),
         ("email", [f"u{row}@example.org" for row in ROWS], "ID"),
         ("email", [f"u{row // 2}@example.org" for row in ROWS], "ID"),  # each row twice
         ("store_id", RNG.integers(5, size=200), "category"),
@@ -66,6 +71,8 @@ def test_a_role_can_be_given():
     assert role_of("zone", RNG.integers(5, size=200), zone="category") == "category"
     assert role_of("n", np.arange(200), n="number") == "number"
     assert role_of("n", RNG.random(200), n="ignored") == "as asked"
+    assert role_of("n", [f"Ann Lee{row}" for row in ROWS], n="ignored") == "ID"
+    assert role_of("n", [f"rang us on day {row}" for row in ROWS], n="ignored") == "as asked"
     with pytest.raises(ValueError, match=r"'plan' does not hold numbers.*'Basic'"):
         role_of("plan", ["Basic", "Plus"], plan="number")
     assert fit(blobs(40), roles={"2": "ignored"}).model.feature_names == ["x0", "x2"]
@@ -149,10 +156,26 @@ def test_an_absurd_number_is_refused_with_its_place():
         (pl.col("left") == "yes") * 500 + pl.col("fee"),
         pl.when(pl.col("left") == "yes").then("joined"),
         pl.format("{} fee {} {}", "member_id", "fee", pl.col("left").replace("yes", "closed")),
+        pl.when(pl.col("left") == "yes").then(pl.format("{} {}", "plan", "fee")),
     ],
-    ids=["category", "number", "gap", "word"],
+    ids=["category", "number", "gap", "word", "remark"],
 )
 def test_a_column_that_gives_the_target_away_is_named(leak):
     frame = members(200).sort("left").select("fee", "plan", leak.alias("after"), "left")
     [warning] = fit(frame).warnings
     assert "'after' all but gives the target away" in warning
+
+
+def test_blanks_beside_one_label_are_not_taken_for_a_class():
+    with pytest.raises(ValueError, match="one class, 'x', and no label in its other rows"):
+        fit(blobs(40).with_columns(y=pl.Series(["x", None] * 20)))
+
+
+def test_a_common_class_that_only_sorts_second_is_pointed_out():
+    def warnings_for(rare, common, **request):
+        frame = blobs(90, classes=3).with_columns(y=pl.Series([rare, common, common] * 30))
+        return fit(frame, **request).warnings
+
+    [warning] = warnings_for("fraud", "ok")
+    assert warning.endswith("pass --positive 'fraud'.")
+    assert warnings_for("fraud", "ok", positive="ok") == warnings_for("No", "Yes") == []

@@ -42,7 +42,7 @@ def warn(*messages: str) -> None:
 
 
 def _say(kind: str, message: str) -> None:
-    print(f"{kind}: {printable(message)}", file=sys.stderr)
+    print(f"{kind}: {printable(message)}", file=sys.stderr, flush=True)
 
 
 def _refuse(message: str) -> NoReturn:

@@ -33,7 +33,7 @@ def feature_batches(
     model: Any,
     layout: SvmlightLayout | None,
     options: TableOptions,
-    note: Callable[[TextTable], None] = lambda table: None,
+    note: Callable[[TextTable], None],
 ) -> Iterator[ArrayLike]:
     """X as the model expects it, in bounded pieces. Any labels are ignored.
 
@@ -55,17 +55,18 @@ def read_test_data(
     model: Any,
     layout: SvmlightLayout | None,
     options: TableOptions,
-    mapping: Mapping[str, str] | None = None,
-    note: Callable[[TextTable], None] = lambda table: None,
+    mapping: Mapping[str, str],
+    note: Callable[[TextTable], None],
 ) -> tuple[ArrayLike, Indices]:
     """X as the model expects it, and each row's class as its place in `model.classes_`."""
     if _is_svmlight(source, model, layout):
         X, labels = _read_svmlight(source, model.n_features_in_, layout)
-    else:
-        table = read_table(source, options, _expected_names(model))
-        note(table)
-        X, labels = _features(table, model), _complete_labels(table, _match(table, model)[1])
-    return X, match_classes(labels, model.classes_, source.name, mapping)
+        return X, match_classes(labels, model.classes_, source.name, mapping)
+    table = read_table(source, options, _expected_names(model))
+    X, labels = _features(table, model), _complete_labels(table, _match(table, model)[1])
+    truth = match_classes(labels, model.classes_, source.name, mapping)
+    note(table)  # last, so that a refusal is the only message
+    return X, truth
 
 
 def _is_svmlight(source: DataSource, model: Any, layout: SvmlightLayout | None) -> bool:

@@ -17,6 +17,9 @@ from maxmargin._formats.text_table import TableOptions, TextTable
 from maxmargin._formats.wording import listed, quoted
 from maxmargin._types import Array, Indices, Mask
 
+YES = ("yes", "y", "true", "ja", "oui", "si", "sí", "wahr")
+_SYNONYMS = dict.fromkeys(YES, "yes") | dict.fromkeys(("n", "false"), "no")
+
 
 class Labels(NamedTuple):
     values: Array  # one for each row that has a label
@@ -77,7 +80,8 @@ def _warn_of_likely_slips(counts: Counter[object], place: str) -> None:
     spellings: dict[str, list[object]] = {}
     for label in counts:
         folded = unicodedata.normalize("NFKC", str(label)).casefold()
-        spellings.setdefault("".join(folded.split()).rstrip("."), []).append(label)
+        folded = "".join(folded.split()).rstrip(".")
+        spellings.setdefault(_SYNONYMS.get(folded, folded), []).append(label)
     if alike := [label for group in spellings.values() if len(group) > 1 for label in group]:
         warnings.warn(f"{place}: {listed(alike)} look alike but are kept apart.", stacklevel=3)
     lone = [label for label, count in counts.items() if count == 1 and label not in alike]

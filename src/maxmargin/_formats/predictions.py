@@ -45,6 +45,7 @@ def write_predictions(batches: Iterable[Batch], classes: Array, stream: BinaryIO
 
 def _inert(cells: pl.Series) -> pl.Series:
     """The cells in a form that neither a terminal nor a spreadsheet will run."""
+    cells = cells.alias("cell")  # Polars takes a name such as ^a$ for a pattern
     is_formula = cells.str.contains(_FORMULA) & ~cells.str.contains(_SIGNED_NUMBER)
     cells = ("'" + cells).zip_with(is_formula.fill_null(False), cells)
     suspects = cells.filter(cells.str.contains(_MAY_BE_UNPRINTABLE))

@@ -1,10 +1,12 @@
 """What may be wrong with a training table: no usable column, repeated rows, a leak and so on."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from maxmargin._formats.labels import YES
 from maxmargin._formats.tables import TextTable
 from maxmargin._formats.wording import counted, listed, quoted
 from maxmargin._types import Array, Indices
@@ -93,10 +95,21 @@ def warn_of_giveaways(schema: Schema, data: Dataset) -> None:
 def warn_of_unnamed_classes(rows: HeldOut, classes: Array) -> None:
     """A good accuracy can hide that the rare classes are never found."""
     if len(unnamed := np.setdiff1d(rows.truth, rows.predicted)):
-        cure = "--recall or --class-weight" if len(classes) == 2 else "--class-weight balanced"
+        cure = "--positive with --recall" if len(classes) == 2 else "--class-weight balanced"
         warnings.warn(
             f"No held-out row was predicted to be {listed(classes[unnamed].tolist())}. To find "
             f"more of a rare class, use {cure}.",
+            stacklevel=2,
+        )
+
+
+def warn_of_common_positive(class_counts: dict[Any, int]) -> None:
+    """For a positive class that only sorting chose: `ok` follows `fraud`, and `Nein` `Ja`."""
+    (negative, fewer), (positive, more) = class_counts.items()
+    if isinstance(positive, str) and positive.casefold() not in YES and more > 1.5 * fewer:
+        warnings.warn(
+            f"Precision, recall and the score are about {quoted(positive)}, the commoner class. "
+            f"To look for the other, pass --positive {quoted(negative)}.",
             stacklevel=2,
         )
 
@@ -117,7 +130,11 @@ def _settles(values: Array, labels: Indices, ordered: bool) -> bool:
 
 
 def _a_word_settles(counts: sparse.csr_array, labels: Indices) -> bool:
-    """Whether the rows that have some word nearly all share a class, and so do those without it."""
+    """Whether the rows that have some word nearly all share a class, and so do those without it.
+
+    Having any words at all counts too: a reason for leaving is filled in only for those who left.
+    """
+    counts = sparse.hstack([counts, sparse.csr_array(counts.sum(axis=1)[:, np.newaxis])])
     members = sparse.csr_array((np.ones(len(labels)), (np.arange(len(labels)), labels)))
     sizes, having = members.sum(axis=0), ((counts > 0).T @ members).toarray()
 

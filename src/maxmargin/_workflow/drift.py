@@ -1,5 +1,6 @@
 """How a later table differs from the training table, gathered batch by batch in bounded memory."""
 
+import warnings
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -77,3 +78,11 @@ class Drift:
         if isinstance(feature, Quantity):
             return f"far outside the training range of {feature.extent}: {shown}. Check the units."
         return f"with a category unseen in training, which adds nothing to the score: {shown}."
+
+
+def warn_of_drift(model: TableModel, table: TextTable, inputs: Inputs) -> None:
+    """For a table that comes in one piece."""
+    drift = Drift(model)
+    drift.add(table, inputs)
+    for message in drift.messages():
+        warnings.warn(message, stacklevel=2)

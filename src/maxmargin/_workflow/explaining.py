@@ -1,5 +1,6 @@
 """What drives a model's scores, in terms of the table's own columns."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from maxmargin._estimators.schemes import contests_of
 from maxmargin._formats.tables import TextTable
 from maxmargin._formats.wording import counted
 from maxmargin._types import Floats, Indices
+from maxmargin._workflow.drift import warn_of_drift
 from maxmargin._workflow.encoding import Block
 from maxmargin._workflow.features import Quantity, Text
 from maxmargin._workflow.findings import (
@@ -59,6 +61,7 @@ def explain_row(model: TableModel, table: TextTable, row: int) -> Contributions:
             f"Name one from 1 to {len(table.cells):,}."
         )
     found, inputs = model.find(table), model.inputs(table).take(np.array([row]))
+    warn_of_drift(model, replace(table, cells=table.cells[row : row + 1]), inputs)
     x = sparse.csr_array(model.encoding.transform(inputs)).toarray()[0]
     outcome = model.decision.scores(model.raw_scores(inputs))
     choice = model.decision.choices(outcome)[0]

@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from maxmargin._formats.tables import Guess, TextTable
 from maxmargin._types import Indices
-from maxmargin._workflow.checks import warn_of_unnamed_classes
+from maxmargin._workflow.checks import warn_of_common_positive, warn_of_unnamed_classes
 from maxmargin._workflow.explaining import explain, strengths_of
 from maxmargin._workflow.findings import Sample, TableFit
 from maxmargin._workflow.learner import Learner
@@ -55,6 +55,7 @@ def _fit(
     guesses = list(ready.guesses)
     if request.positive is None and model.positive is not None:
         guesses.append(Guess("positive class", str(model.positive), "--positive"))
+        warn_of_common_positive(ready.class_counts)
     if test:
         warn_of_unnamed_classes(test.held_out, ready.classes)
     sample = _sample(data.labels)

@@ -23,11 +23,11 @@ def check_table_export(model: TableModel, export: Export) -> None:
     for quantity in schema.quantities:
         values = rng.uniform(quantity.low, quantity.high, rows)
         values[rng.random(rows) < _GAPS] = np.nan
-        column = pl.Series(quantity.name, values, nan_to_null=True)
+        column = pl.Series(values, nan_to_null=True)
         if quantity.role == "date":
             values, column = np.floor(values), column.floor().cast(pl.Int32).cast(pl.Date)
         feed[export.inputs[quantity.name]] = values
-        columns.append(column)
+        columns.append(column.alias(quantity.name))
     for name, spellings in choices.items():
         cells = np.resize(rng.permutation(np.array(spellings, dtype=object)), rows)
         feed[export.inputs[name]] = cells

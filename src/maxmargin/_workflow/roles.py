@@ -19,9 +19,13 @@ ID = "ID"
 # Squares of anything larger overflow in a variance.
 MAX_NUMBER = 1e140
 
-_NAMED_ID = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
-_NAMED_POSTCODE = re.compile(r"(?i)(^|[\W_])(zip|(zip|post|postal)[\W_]?code)$")
-_NAMED_SERIAL = re.compile(r"(?i)(^|[\W_])(index|key|no|nr|number|row)\.?$|^unnamed: ")
+_WORD_START = r"(^|[\W_]|(?<=[a-z])(?=[A-Z]))"
+_NAMED_ID = re.compile(rf"{_WORD_START}(?i:id|uuid|guid)$|^(?i:id)[\W_]")
+_NAMED_POSTCODE = re.compile(rf"{_WORD_START}(?i:zip|plz|(zip|post|postal)[\W_]?code)$")
+_NAMED_SERIAL = re.compile(
+    rf"{_WORD_START}(?i:account|code|customer|index|key|mobile|no|nr|num|number|(tele)?phone|ref"
+    r"|reference|row|serial)\.?$|(?i:nummer$|^unnamed: )|.#$"
+)
 # In fewer rows, measurements can be as distinct and as close together as row numbers.
 _LEAST_SERIAL_ROWS = 30
 # Fewer values than this, each in many rows, are levels.
@@ -41,16 +45,17 @@ def parse_columns(table: TextTable, target: str, roles: Mapping[str, Role]) -> l
     # A repeated row repeats its ID, so it counts once.
     rows = max(table.cells.hash_rows().n_unique(), min(len(table.cells), _LEAST_REPEATED_IDS))
     return [
-        _as_told(table, name, roles[name]) if name in roles else _guessed(table, name, rows)
+        _as_told(table, name, roles[name], rows) if name in roles else _guessed(table, name, rows)
         for name in table.cells.columns
         if name != target
     ]
 
 
-def _as_told(table: TextTable, name: str, role: Role) -> Parsed:
-    if role == "ignored":
-        return Parsed(name, role, reason=ID if _NAMED_ID.search(name) else "as asked")
+def _as_told(table: TextTable, name: str, role: Role, rows: int) -> Parsed:
     words = as_words(table, name, table.options)
+    if role == "ignored":
+        is_id = _NAMED_ID.search(name) or _tells_rows_apart(words, rows)
+        return Parsed(name, role, reason=ID if is_id else "as asked")
     if not words.count():
         return Parsed(name, "ignored", reason="empty")
     if role in ("category", "text"):
@@ -99,6 +104,14 @@ def _of_words(name: str, words: pl.Series, rows: int) -> Parsed:
     if len(distinct) >= max(0.9 * rows, 5):
         return Parsed(name, "ignored", reason=ID)
     return Parsed(name, "category", words)
+
+
+def _tells_rows_apart(words: pl.Series, rows: int) -> bool:
+    """As names and codes do, which `predict` should keep. Amounts and remarks are not those."""
+    distinct = words.drop_nulls().unique()
+    if len(distinct) < max(0.9 * rows, 5) or distinct.str.contains(r"^\W*\d+[.,]\d").any():
+        return False
+    return mean_length(distinct) < 4.0
 
 
 def _is_serial(name: str, numbers: Floats, rows: int) -> bool:

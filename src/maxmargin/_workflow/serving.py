@@ -11,7 +11,7 @@ from maxmargin._formats.labels import match_classes, read_labels
 from maxmargin._formats.tables import TextTable
 from maxmargin._formats.wording import counted, quoted
 from maxmargin._types import Array, Floats, Indices
-from maxmargin._workflow.drift import Drift
+from maxmargin._workflow.drift import Drift, warn_of_drift
 from maxmargin._workflow.findings import Validation
 from maxmargin._workflow.metrics import summarise
 from maxmargin._workflow.table_model import TableModel
@@ -66,12 +66,10 @@ def labelled_features(
         raise ValueError(f"{place} is empty. Fill in the true labels, or use predict.")
     truth = match_classes(read.values.tolist(), model.classes_, place, label_map)
 
-    table, drift = only(table, read.present, "rows with no label"), Drift(model)
+    table = only(table, read.present, "rows with no label")
     inputs = model.inputs(table)
-    drift.add(table, inputs)
-    messages = drift.messages()
+    warn_of_drift(model, table, inputs)
     if unlabelled := int(np.count_nonzero(~read.present)):
-        messages.append(f"{place}: left out {counted(unlabelled, 'row')} with no label.")
-    for message in messages:
+        message = f"{place}: left out {counted(unlabelled, 'row')} with no label."
         warnings.warn(message, stacklevel=2)
     return model.encoding.transform(inputs), truth

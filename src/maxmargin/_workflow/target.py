@@ -31,6 +31,11 @@ def labelled_rows(table: TextTable, target: str, class_weight: Any, is_category:
     read = read_labels(table, target, table.options)
     if not read.present.any():
         raise ValueError(f"{place} is empty. Name the column of classes with --target.")
+    if not read.present.all() and (read.values == read.values[0]).all():
+        raise ValueError(
+            f"{place} holds one class, {quoted(read.values[0])}, and no label in its other rows. "
+            "If those are a second class, write its name in them."
+        )
     table = only(table, read.present, "rows with no label")
     values = as_classes(read.values, table.cells.width - 1, place)
     classes, labels = np.unique(values, return_inverse=True)

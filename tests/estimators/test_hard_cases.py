@@ -114,3 +114,11 @@ def test_the_intercept_is_the_middle_of_its_optimal_interval(copies):
     model = LinearSVM(C=0.01 / copies).fit(X, y)
     assert model.coef_[0, 0] == pytest.approx(0.07)
     assert model.intercept_[0] == pytest.approx(-0.175)
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+def test_rows_that_nearly_all_tie_on_one_score(fit_intercept):
+    rng = np.random.default_rng(0)
+    X = (1.7e9 + 3e7 * rng.random((12_000, 1))) * (rng.random((12_000, 1)) < 0.3)
+    y = rng.integers(3, size=len(X))
+    assert LinearSVM(fit_intercept=fit_intercept).fit(X, y).certificate_.status == "optimal"

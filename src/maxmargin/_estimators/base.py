@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from maxmargin._estimators.frames import is_plain, naming_bad_columns
+from maxmargin._estimators.lazy_predictions import accuracy_on_dask, lazy_on_dask
 from maxmargin._estimators.schemes import votes
-from maxmargin._matrices import linear_scores
+from maxmargin._matrices import DeviceRows, check_finite, linear_scores, on_device, to_host
+from maxmargin._partitions import is_dask
 from maxmargin._types import Array, ArrayLike, Floats
 
 
@@ -21,6 +22,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
     intercept_: Floats
     _scheme = "ovr"  # the `multi_class` that was fitted
 
+    @lazy_on_dask
     def decision_function(self, X: ArrayLike) -> Floats:
         """Each row's score, x.w + b.
 
@@ -33,11 +35,19 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
             return wins + sums / (3.0 * (np.abs(sums) + 1.0))
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
+    @lazy_on_dask
     def predict(self, X: ArrayLike) -> Array:
         """Each row's class."""
         if self._by_votes:
             return self._best(votes(self._scores(X), len(self.classes_))[0])
         return self._best(self.decision_function(X))
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The weighted share of rows that `predict` gets right."""
+        if is_dask(X):
+            return accuracy_on_dask(self, X, y, sample_weight)
+        y, sample_weight = (to_host(one) if on_device(one) else one for one in (y, sample_weight))
+        return super().score(X, y, sample_weight)
 
     @property
     def _by_votes(self) -> bool:
@@ -62,16 +72,21 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "coef_")
         named = hasattr(self, "feature_names_in_")
         if named or not is_plain(X) or X.shape[1] != self.coef_.shape[1]:
-            with naming_bad_columns(X):
-                X = validate_data(
-                    self, X, reset=False, accept_sparse="csr", ensure_all_finite=False
-                )
+            X = self._validated(X)
         with np.errstate(invalid="ignore"):
             scores = self._raw_scores(X)
         # Finite scores show that X is finite, unless BLAS skipped a zero weight.
         if not (isinstance(X, np.ndarray) and self.coef_[0].all() and np.isfinite(scores).all()):
-            assert_all_finite(X, input_name="X")
+            check_finite(X)
         return scores
+
+    def _validated(self, X: ArrayLike) -> Any:
+        X = DeviceRows.of(X) if on_device(X) else X
+        if isinstance(X, DeviceRows):
+            validate_data(self, np.empty((0, X.shape[1])), reset=False, skip_check_array=True)
+            return X
+        with naming_bad_columns(X):
+            return validate_data(self, X, reset=False, accept_sparse="csr", ensure_all_finite=False)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -14,10 +14,10 @@ from maxmargin._estimators.parameters import check_parameters, seed_of
 from maxmargin._estimators.schemes import Objective, solve_scheme
 from maxmargin._estimators.training_data import TrainingData, checked_matrix, training_data
 from maxmargin._matrices import Matrix, without_empty_columns
-from maxmargin._solvers import Certificate, Settings, Solution, Start, combined
+from maxmargin._solvers import Certificate, Outcome, Settings, Solution, Start, combined
 from maxmargin._solvers.progress import listeners
 from maxmargin._threads import Workers, thread_pool
-from maxmargin._types import ArrayLike, Indices
+from maxmargin._types import Array, ArrayLike, Indices
 
 _ADVICE = {
     "max_iter": "Raise max_iter, or leave it at None.",
@@ -56,7 +56,8 @@ class CertifiedClassifier(LinearClassifier, ABC):
         Parameters
         ----------
         X : array, sparse matrix or data frame of shape (rows, features)
-            It is never modified.
+            It is never modified. It may be memory-mapped, or CuPy's. `LinearSVM` and
+            `LogisticRegression` also take Dask's.
         y : array of shape (rows,)
             Labels of any one type.
         sample_weight : array of shape (rows,), optional
@@ -65,12 +66,22 @@ class CertifiedClassifier(LinearClassifier, ABC):
         self._check()
         settings = self._settings()
         with unchanged_on_failure(self), thread_pool(self.n_jobs) as workers:
-            data = training_data(self, X, y, sample_weight)
-            prepared = self._prepare(data, workers, self._folds(data, X, y))
-            solutions = self._fit(prepared, settings, self._warm_starts(prepared))
+            solutions = self._fit_rows(X, y, sample_weight, settings, workers)
         if doubt := self._doubt(solutions):
             warnings.warn(doubt, stacklevel=2)
         return self
+
+    def _fit_rows(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        settings: Settings,
+        workers: Workers,
+    ) -> Sequence[Outcome]:
+        data = training_data(self, X, y, sample_weight)
+        prepared = self._prepare(data, workers, self._folds(data, X, y))
+        return self._fit(prepared, settings, self._warm_starts(prepared))
 
     def _check(self) -> None:
         """Refuse, before any work, parameters that are wrong or do not go together."""
@@ -106,21 +117,32 @@ class CertifiedClassifier(LinearClassifier, ABC):
         scheme = getattr(self, "multi_class", "ovr")
 
         def matrix_of(rows: Indices) -> Matrix:
-            X = data.X[rows][:, prepared.columns]
+            X = data.X[rows] if isinstance(columns, slice) else data.X[rows][:, columns]
             return checked_matrix(X, matrix.constant, prepared.workers, self._bias() is None)
 
         objective = self._objective(data, matrix)
         solutions = solve_scheme(objective, scheme, settings, prepared.workers, starts, matrix_of)
 
-        theta = np.vstack([solution.theta for solution in solutions])
-        self.__dict__.pop("_tie_order", None)
-        self.classes_, self._scheme = data.classes, scheme
-        self.coef_ = np.zeros((len(theta), data.X.shape[1]))
-        self.coef_[:, columns], self.intercept_ = theta[:, :-1], matrix.constant * theta[:, -1]
-        self.n_iter_ = max(solution.steps for solution in solutions)
-        self.certificate_ = combined([solution.certificate for solution in solutions])
+        self._set_model(solutions, data.classes, matrix.constant, data.X.shape[1], columns)
         self._keep(solutions, prepared)
         return solutions
+
+    def _set_model(
+        self,
+        solutions: Sequence[Outcome],
+        classes: Array,
+        constant: float,
+        n_features: int,
+        columns: Indices | slice,
+    ) -> None:
+        for stale in "_tie_order", "_starts", "_calibration":
+            self.__dict__.pop(stale, None)
+        theta = np.vstack([solution.theta for solution in solutions])
+        self.classes_, self._scheme = classes, getattr(self, "multi_class", "ovr")
+        self.coef_ = np.zeros((len(theta), n_features))
+        self.coef_[:, columns], self.intercept_ = theta[:, :-1], constant * theta[:, -1]
+        self.n_iter_ = max(solution.steps for solution in solutions)
+        self.certificate_ = combined([solution.certificate for solution in solutions])
 
     @abstractmethod
     def _objective(self, data: TrainingData, matrix: Matrix) -> Objective: ...
@@ -128,7 +150,7 @@ class CertifiedClassifier(LinearClassifier, ABC):
     def _keep(self, solutions: list[Solution], prepared: Prepared) -> None:
         """Set the fitted attributes that are particular to this estimator."""
 
-    def _doubt(self, solutions: list[Solution], where: str = "") -> Warning | None:
+    def _doubt(self, solutions: Sequence[Outcome], where: str = "") -> Warning | None:
         """The warning that an unproven fit must give."""
         proof = combined([solution.certificate for solution in solutions])
         status, gap = proof.status, proof.gap

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from maxmargin._estimators.labels import as_labels
 from maxmargin._estimators.training_data import TrainingData
 from maxmargin._types import Array, ArrayLike, Indices
 
@@ -24,7 +25,7 @@ def make_folds(
     cv: Any, data: TrainingData, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None
 ) -> list[Fold]:
     """A splitter sees the user's own rows, those of weight zero too, and splits refer to them."""
-    n = len(np.asarray(y))
+    n = len(y := as_labels(y))
     if groups is not None and np.shape(groups) != (n,):
         raise ValueError(f"groups has shape {np.shape(groups)}, but X has {n} rows.")
     kept = data.positions(np.arange(len(data.labels)))

@@ -5,7 +5,9 @@ from numbers import Real
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.utils import assert_all_finite, column_or_1d
 
+from maxmargin._matrices import on_device, to_host
 from maxmargin._types import Array, ArrayLike
 
 MAX_CLASSES = 10_000
@@ -20,7 +22,7 @@ def as_labels(y: ArrayLike) -> ArrayLike:
     """
     if y is None or sp.issparse(y):
         return y
-    labels = np.asarray(y)
+    labels = to_host(y) if on_device(y) else np.asarray(y)
     if labels.dtype.kind == "T":
         labels = labels.astype(object)
     if labels.dtype == object:
@@ -28,6 +30,17 @@ def as_labels(y: ArrayLike) -> ArrayLike:
             labels = np.array(labels.tolist())
     elif labels.dtype.kind == "U" and isinstance(y, list | tuple):
         _checked_types(np.asarray(y, dtype=object))
+    return labels
+
+
+def checked_labels(y: ArrayLike, n: int | None = None) -> Array:
+    """For a y whose X scikit-learn cannot validate. It has n rows, if that is known."""
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    labels = column_or_1d(as_labels(y), warn=True)
+    assert_all_finite(labels, input_name="y")
+    if n is not None and len(labels) != n:
+        raise ValueError(f"y has {len(labels):,} rows, but X has {n:,}.")
     return labels
 
 

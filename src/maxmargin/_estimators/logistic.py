@@ -5,14 +5,13 @@ from typing import Any, Literal
 import numpy as np
 from scipy.special import log_expit, log_softmax
 
+from maxmargin._estimators.lazy_predictions import lazy_on_dask
 from maxmargin._estimators.regularised import RegularisedClassifier
 from maxmargin._estimators.schemes import Objective
 from maxmargin._estimators.training_data import TrainingData
-from maxmargin._losses import Logistic
+from maxmargin._losses import Logistic, Loss
 from maxmargin._matrices import Matrix
-from maxmargin._solvers import (
-    ridge_for,
-)
+from maxmargin._solvers import ridge_for
 from maxmargin._types import ArrayLike, Floats
 
 
@@ -107,13 +106,19 @@ class LogisticRegression(RegularisedClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
+    @lazy_on_dask
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Each row's probability of each class, in the order of `classes_`."""
         return np.exp(self.predict_log_proba(X))
 
+    @lazy_on_dask
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """The logarithm of `predict_proba`, finite even where that underflows."""
         return self._log_proba(self.decision_function(X))
+
+    @property
+    def _loss(self) -> Loss:
+        return Logistic()
 
     def _log_proba(self, scores: Floats) -> Floats:
         if scores.ndim == 1:
@@ -129,7 +134,7 @@ class LogisticRegression(RegularisedClassifier):
     def _objective(self, data: TrainingData, matrix: Matrix) -> Objective:
         if np.inf == self._C:
             return unpenalised_logistic(data, matrix)
-        return Objective(data, matrix, data.costs(self._C), Logistic(), *self._penalty(matrix))
+        return Objective(data, matrix, data.costs(self._C), self._loss, *self._penalty(matrix))
 
 
 def unpenalised_logistic(data: TrainingData, matrix: Matrix) -> Objective:

@@ -145,6 +145,11 @@ class Perceptron(LinearClassifier):
     def _problem(self, data: TrainingData, workers: Workers) -> Problem:
         """The logistic loss serves only to find out whether the classes separate."""
         matrix = checked_matrix(data.X, self.fit_intercept, workers, centred=False)
+        if not matrix.on_host:
+            raise ValueError(
+                "Perceptron visits one row at a time, which does not suit a GPU. Copy X to the "
+                "host, or use MarginPerceptron."
+            )
         return unpenalised_logistic(data, matrix).joint("softmax")
 
     def _origin(self, data: TrainingData) -> Walk:

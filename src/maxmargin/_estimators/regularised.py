@@ -1,17 +1,29 @@
 """What the estimators with a C and a penalty share."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from maxmargin._estimators.certified import CertifiedClassifier, Prepared
 from maxmargin._estimators.parameters import check_parameters
+from maxmargin._estimators.partitioned_data import PartitionedData, partitioned_data
+from maxmargin._estimators.partitioned_fit import (
+    is_large_memory_map,
+    is_partitioned,
+    partitions_of,
+    record_columns,
+    solve_classes,
+)
 from maxmargin._estimators.schemes import JOINT_SCHEMES
-from maxmargin._matrices import Matrix
-from maxmargin._solvers import Solution, Start
-from maxmargin._types import Floats
+from maxmargin._losses import Loss
+from maxmargin._matrices import Frame, Matrix
+from maxmargin._solvers import Outcome, Settings, Solution, Start
+from maxmargin._solvers.partitioned import PartitionedSolution
+from maxmargin._threads import Workers
+from maxmargin._types import ArrayLike, Floats
 
 
 class RegularisedClassifier(CertifiedClassifier):
@@ -19,6 +31,7 @@ class RegularisedClassifier(CertifiedClassifier):
     penalty: str
     l1_ratio: float | None
     intercept_scaling: float | None
+    class_weight: Any
     multi_class: str
     warm_start = False
 
@@ -26,6 +39,53 @@ class RegularisedClassifier(CertifiedClassifier):
     def _C(self) -> float:
         """The C to fit with."""
         return self.C
+
+    @property
+    @abstractmethod
+    def _loss(self) -> Loss:
+        """For two classes and a finite C."""
+
+    def _fit_rows(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        settings: Settings,
+        workers: Workers,
+    ) -> Sequence[Outcome]:
+        obstacles = [setting for setting, is_set in self._not_in_partitions().items() if is_set]
+        if obstacles and is_partitioned(X):
+            raise ValueError(
+                f"{obstacles[0]} needs all of X at hand, and this X is in partitions. Leave that "
+                "setting out, or fit a sample of the rows in memory."
+            )
+        if obstacles or not (is_partitioned(X) or is_large_memory_map(X)):
+            return super()._fit_rows(X, y, sample_weight, settings, workers)
+
+        with partitions_of(X, y, sample_weight, workers) as rows:
+            data = partitioned_data(rows, self.class_weight, self.C)
+            centred = self.fit_intercept and self._bias() is None
+            frame = Frame.of(data.survey, float(self._bias() or self.fit_intercept), centred)
+            ridge, scheme = self._penalty(frame)[0], self.multi_class
+            solutions = solve_classes(data, frame, self._loss, ridge, scheme, settings, workers)
+            record_columns(self, rows)
+            self._set_model(solutions, data.classes, frame.constant, rows.n_features, slice(None))
+            self._keep_partitioned(solutions, data, X)
+        return solutions
+
+    def _not_in_partitions(self) -> dict[str, bool]:
+        """The settings that a fit in partitions lacks, and whether each is in use."""
+        return {
+            f"penalty={self.penalty!r}": self.penalty != "l2",
+            "C=inf": np.inf == self._C,
+            f"multi_class={self.multi_class!r}": self.multi_class not in ("ovr", "softmax"),
+            "warm_start=True": self.warm_start,
+        }
+
+    def _keep_partitioned(
+        self, solutions: list[PartitionedSolution], data: PartitionedData, X: ArrayLike
+    ) -> None:
+        """As `_keep`."""
 
     def _check(self) -> None:
         check_parameters(self)
@@ -74,14 +134,13 @@ class RegularisedClassifier(CertifiedClassifier):
         return [replace(start, theta=one) for start, one in zip(last, thetas, strict=True)]
 
     def _keep(self, solutions: list[Solution], prepared: Prepared) -> None:
-        self.__dict__.pop("_starts", None)
         if self.warm_start:
             self._starts = [solution.start for solution in solutions]
 
     def _bias(self) -> float | None:
         return self.intercept_scaling
 
-    def _penalty(self, matrix: Matrix) -> tuple[Floats, Floats | None]:
+    def _penalty(self, matrix: Matrix | Frame) -> tuple[Floats, Floats | None]:
         """Each weight's coefficient of w^2 / 2, and of |w| if there is any."""
         share = {"l2": 0.0, "l1": 1.0}.get(self.penalty, self.l1_ratio)
         assert share is not None

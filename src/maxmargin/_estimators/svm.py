@@ -5,7 +5,6 @@ from copy import copy
 from typing import Any, Literal, Self
 
 import numpy as np
-import scipy.sparse as sp
 from scipy.special import log_expit, log_softmax
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -14,13 +13,18 @@ from maxmargin._estimators.calibration import calibrate, coupled
 from maxmargin._estimators.certified import Prepared
 from maxmargin._estimators.folds import DEFAULT_FOLDS, Fold, make_folds
 from maxmargin._estimators.held_out import held_out_scores
+from maxmargin._estimators.lazy_predictions import lazy_on_dask
+from maxmargin._estimators.partitioned_data import PartitionedData
 from maxmargin._estimators.regularised import RegularisedClassifier
 from maxmargin._estimators.schemes import Objective
+from maxmargin._estimators.support import NotKept, partitioned_support, support_of
 from maxmargin._estimators.training_data import TrainingData
-from maxmargin._losses import HardMargin, Hinge, SquaredHinge
+from maxmargin._losses import HardMargin, Hinge, Loss, SquaredHinge
 from maxmargin._matrices import Matrix, copy_rows
+from maxmargin._partitions import PartitionedRows
 from maxmargin._solvers import Settings, Solution, Start
-from maxmargin._types import Array, ArrayLike, Floats, Indices
+from maxmargin._solvers.partitioned import PartitionedSolution
+from maxmargin._types import Array, ArrayLike, Floats
 
 
 def _has_probabilities(svm: "LinearSVM") -> bool:
@@ -70,7 +74,7 @@ class LinearSVM(RegularisedClassifier):
     warm_start : bool, default=False
         Start from the last fit, if it had the same classes and columns. The optimum is the same.
     store_support_vectors : "auto" or bool, default="auto"
-        Whether to keep a copy of the support vectors. "auto" does, unless X is memory-mapped.
+        Whether to keep a copy of the support vectors. "auto" does only for an X in memory.
     n_jobs : int or None, default=None
         Threads. None takes the available cores, within threadpoolctl's and joblib's limits.
     random_state : int, NumPy random generator or None, default=None
@@ -90,7 +94,7 @@ class LinearSVM(RegularisedClassifier):
     certificate_ : object with `primal`, `dual`, `gap`, `residual` and `status`
     support_ : ndarray of int
         The rows whose alpha is not zero in some problem. For two classes, those of `classes_[0]`
-        come first, as in scikit-learn's SVC.
+        come first, as in scikit-learn's SVC. For a Dask X, this and `dual_coef_` are lazy.
     dual_coef_ : ndarray of shape (1, support) or (classes, support)
         y alpha, so that `coef_` is `dual_coef_ @ support_vectors_` at the L2 optimum.
         For "ovo" it is sparse, with a row for each pair.
@@ -103,6 +107,8 @@ class LinearSVM(RegularisedClassifier):
 
     # Each score's slope, then its offset, which make it log-odds.
     _calibration: Floats | None = None
+    support_: Any = NotKept()
+    dual_coef_: Any = NotKept()
 
     def __init__(
         self,
@@ -159,13 +165,14 @@ class LinearSVM(RegularisedClassifier):
         check_is_fitted(self, "coef_")
         if self.certificate_ is None:
             raise AttributeError("An imported model has no support vectors. Fit one to get them.")
-        if self._support_vectors is None:
+        if vars(self).get("_support_vectors") is None:
             raise AttributeError(
                 "The support vectors were not kept. Take X[model.support_], or fit with "
                 "store_support_vectors=True and save with include_rows=True."
             )
         return self._support_vectors
 
+    @lazy_on_dask
     def decision_function(self, X: ArrayLike) -> Floats:
         """Each row's score, x.w + b, or with `probability=True` its calibrated log-odds.
 
@@ -180,6 +187,7 @@ class LinearSVM(RegularisedClassifier):
             return coupled(log_odds, len(self.classes_))
         return log_odds[:, 0] if len(slopes) == 1 else log_odds
 
+    @lazy_on_dask
     def predict(self, X: ArrayLike) -> Array:
         """Each row's class: with `probability=True`, the most probable."""
         if self._calibration is None:
@@ -187,15 +195,21 @@ class LinearSVM(RegularisedClassifier):
         return self._best(self.decision_function(X))
 
     @available_if(_has_probabilities)
+    @lazy_on_dask
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Each row's probability of each class, in the order of `classes_`."""
         return np.exp(self.predict_log_proba(X))
 
     @available_if(_has_probabilities)
+    @lazy_on_dask
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """The logarithm of `predict_proba`, finite even where that underflows."""
         scores = self.decision_function(X)
         return log_expit(np.outer(scores, [-1, 1])) if scores.ndim == 1 else log_softmax(scores, 1)
+
+    @property
+    def _loss(self) -> Loss:
+        return Hinge() if self.loss == "hinge" else SquaredHinge()
 
     def _check(self) -> None:
         super()._check()
@@ -211,8 +225,7 @@ class LinearSVM(RegularisedClassifier):
         ridge, lasso = self._penalty(matrix)
         if np.inf == self._C:
             return Objective(data, matrix, np.ones(matrix.n_rows), HardMargin(), ridge)
-        loss = Hinge() if self.loss == "hinge" else SquaredHinge()
-        return Objective(data, matrix, data.costs(self._C), loss, ridge, lasso)
+        return Objective(data, matrix, data.costs(self._C), self._loss, ridge, lasso)
 
     def _folds(self, data: TrainingData, X: ArrayLike, y: ArrayLike) -> list[Fold]:
         return make_folds(self.cv, data, X, y) if self.probability else []
@@ -224,7 +237,6 @@ class LinearSVM(RegularisedClassifier):
     def _fit(
         self, prepared: Prepared, settings: Settings, starts: Sequence[Start] | None
     ) -> list[Solution]:
-        self.__dict__.pop("_calibration", None)
         solutions = super()._fit(prepared, settings, starts)
 
         def fit(data: TrainingData) -> LinearSVM:
@@ -239,29 +251,22 @@ class LinearSVM(RegularisedClassifier):
 
     def _keep(self, solutions: list[Solution], prepared: Prepared) -> None:
         super()._keep(solutions, prepared)
-        data = prepared.data
-        supporting = np.zeros(len(data.labels), dtype=bool)
-        for solution in solutions:
-            supporting[solution.support] = True
-        rows = supporting.nonzero()[0]
-        rows = rows[np.argsort(data.labels[rows], kind="stable")]
-        place = np.empty(len(supporting), np.intp)
-        place[rows] = np.arange(len(rows))
-
+        data, store = prepared.data, self.store_support_vectors
+        rows, self.dual_coef_ = support_of(solutions, data.labels, sparse=self._by_votes)
         self.support_ = data.positions(rows)
-        self.dual_coef_ = _dual_coef(solutions, place, len(rows), sparse=self._by_votes)
-        store = self.store_support_vectors
         stored = data.in_memory if store == "auto" else store
         self._support_vectors = copy_rows(data.X, rows, prepared.workers) if stored else None
 
+    def _not_in_partitions(self) -> dict[str, bool]:
+        stores = self.store_support_vectors not in ("auto", False)
+        return super()._not_in_partitions() | {
+            "probability=True": self.probability,
+            "store_support_vectors=True": stores,
+        }
 
-def _dual_coef(solutions: list[Solution], place: Indices, width: int, sparse: bool) -> Any:
-    if sparse:
-        values = np.concatenate([solution.dual_coef for solution in solutions])
-        columns = place[np.concatenate([solution.support for solution in solutions])]
-        ends = np.cumsum([0, *(len(solution.support) for solution in solutions)])
-        return sp.csr_array((values, columns, ends), shape=(len(solutions), width))
-    blocks = np.zeros((len(solutions), len(np.atleast_2d(solutions[0].dual_coef)), width))
-    for block, solution in zip(blocks, solutions, strict=True):
-        block[:, place[solution.support]] = solution.dual_coef
-    return np.concatenate(blocks)
+    def _keep_partitioned(
+        self, solutions: list[PartitionedSolution], data: PartitionedData, X: ArrayLike
+    ) -> None:
+        self._support_vectors = None
+        if not isinstance(X, PartitionedRows):  # the command line's memory limit leaves no room
+            self.support_, self.dual_coef_ = partitioned_support(solutions, data)

@@ -4,24 +4,30 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import validate_data
 
 from maxmargin._estimators.frames import float_types, is_plain, naming_bad_columns
-from maxmargin._estimators.labels import as_labels, encode_labels
-from maxmargin._matrices import Matrix, as_matrix
+from maxmargin._estimators.labels import as_labels, checked_labels, encode_labels
+from maxmargin._matrices import (
+    MAX_MAGNITUDE,
+    DeviceRows,
+    Matrix,
+    as_matrix,
+    check_finite,
+    on_device,
+    refuse_values,
+    to_host,
+)
+from maxmargin._partitions import is_dask
 from maxmargin._threads import Workers
 from maxmargin._types import Array, ArrayLike, Floats, Indices
-
-# Squares of anything larger would come too near the end of float64.
-MAX_MAGNITUDE = 1e150
 
 
 @dataclass(frozen=True)
 class TrainingData:
     """Only the rows of positive weight, and the classes that they hold."""
 
-    X: Any  # a float array or a CSR matrix
+    X: Any  # a float array, a CSR matrix or `DeviceRows`
     classes: Array
     labels: Array  # positions in `classes`
     weights: Floats  # class weight times sample weight
@@ -43,11 +49,26 @@ class TrainingData:
 
     def costs(self, C: float) -> Floats:
         """Each row's c: C times its weight."""
-        with np.errstate(over="ignore"):
-            c = float(C) * self.weights
-        if not 1e-290 <= c.min() <= c.max() <= 1e290:
-            raise ValueError("C times each nonzero weight must lie between 1e-290 and 1e290.")
-        return c
+        return checked_costs(C, self.weights)
+
+
+def checked_costs(C: float, weights: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        c = float(C) * weights
+    if not 1e-290 <= c.min() <= c.max() <= 1e290:
+        raise ValueError("C times each nonzero weight must lie between 1e-290 and 1e290.")
+    return c
+
+
+def check_classes(classes: Array, some_dropped: bool) -> None:
+    """For the classes of the rows whose weight is not zero."""
+    if not len(classes):
+        raise ValueError("Every row's weight is zero. At least two classes need some weight.")
+    if len(classes) == 1:
+        among = " among the rows of nonzero weight" if some_dropped else ""
+        raise ValueError(
+            f"y has only one class{among}, {classes.tolist()[0]!r}. At least two are needed."
+        )
 
 
 def checked_matrix(X: Any, constant: float, workers: Workers, centred: bool) -> Matrix:
@@ -56,27 +77,20 @@ def checked_matrix(X: Any, constant: float, workers: Workers, centred: bool) -> 
         matrix = as_matrix(X, constant, workers, centred)
         largest = np.maximum(matrix.column_norms.max(), np.abs(matrix.centre).max())
         if not largest <= MAX_MAGNITUDE:
-            assert_all_finite(X, input_name="X")
-            raise ValueError(f"X has a column larger than {MAX_MAGNITUDE:g}. Scale it down.")
+            refuse_values(X)
     return matrix
 
 
 def training_data(
     estimator: Any, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
 ) -> TrainingData:
-    in_memory = not isinstance(X, np.memmap)
+    in_memory = not (isinstance(X, np.memmap) or on_device(X))
     X, y = _validated(estimator, X, y, first=True)
     data = _weighted(X, *encode_labels(y), sample_weight, estimator.class_weight)
-    if not len(data.labels):
-        raise ValueError("Every row's weight is zero. At least two classes need some weight.")
     if data.kept is not None:
         present, labels = np.unique(data.labels, return_inverse=True)
         data = replace(data, classes=data.classes[present], labels=labels)
-    if len(data.classes) == 1:
-        among = "" if data.kept is None else " among the rows of nonzero weight"
-        raise ValueError(
-            f"y has only one class{among}, {data.classes.tolist()[0]!r}. At least two are needed."
-        )
+    check_classes(data.classes, some_dropped=data.kept is not None)
     return replace(data, in_memory=in_memory)
 
 
@@ -111,6 +125,15 @@ def _validated(estimator: Any, X: ArrayLike, y: ArrayLike, first: bool) -> tuple
         vars(estimator).pop("feature_names_in_", None)
         estimator.n_features_in_ = X.shape[1]
         return X, y
+    if is_dask(X):
+        raise ValueError(
+            "Only the `fit` of LinearSVM and LogisticRegression takes a Dask X. For "
+            f"{type(estimator).__name__}, paths and searches, compute a sample of its rows."
+        )
+    if on_device(X):
+        rows = DeviceRows.of(X)
+        validate_data(estimator, np.empty((0, X.shape[1])), reset=first, skip_check_array=True)
+        return rows, checked_labels(y, X.shape[0])
     y, dtype = as_labels(y), float_types(X)
     with naming_bad_columns(X):
         return validate_data(
@@ -131,15 +154,17 @@ def _weighted(
     if class_weight is not None:
         totals = np.bincount(labels, weights, len(classes)).astype(np.float64)
         with np.errstate(over="ignore", invalid="ignore"):  # `costs` refuses what overflows
-            weights = weights * _class_weights(class_weight, classes, totals)[labels]
+            weights = weights * class_weights(class_weight, classes, totals)[labels]
     if weights.all():
         return TrainingData(X, classes, labels, weights, given, None)
-    assert_all_finite(X, input_name="X")
+    check_finite(X)
     kept = weights.nonzero()[0]
     return TrainingData(X[kept], classes, labels[kept], weights[kept], given[kept], kept)
 
 
 def sample_weights(sample_weight: ArrayLike | None, n: int) -> Floats:
+    if on_device(sample_weight):
+        sample_weight = to_host(sample_weight)
     try:
         weights = np.asarray(1.0 if sample_weight is None else sample_weight, dtype=np.float64)
     except (TypeError, ValueError) as error:
@@ -153,7 +178,7 @@ def sample_weights(sample_weight: ArrayLike | None, n: int) -> Floats:
     return weights
 
 
-def _class_weights(class_weight: Any, classes: Array, totals: Floats) -> Floats:
+def class_weights(class_weight: Any, classes: Array, totals: Floats) -> Floats:
     if class_weight == "balanced":
         share = totals.sum() / max(np.count_nonzero(totals), 1)
         return np.divide(share, totals, out=np.zeros_like(totals), where=totals > 0.0)

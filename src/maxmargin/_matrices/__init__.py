@@ -6,15 +6,35 @@ import numpy as np
 import scipy.sparse as sp
 
 from maxmargin._matrices.base import Matrix
-from maxmargin._matrices.centring import locate, median_row, some_rows
+from maxmargin._matrices.centring import FAR_DENSE, locate, median_row, some_rows
+from maxmargin._matrices.checks import MAX_MAGNITUDE, check_finite, refuse_values
 from maxmargin._matrices.dense import Dense
+from maxmargin._matrices.device import Device
+from maxmargin._matrices.device_rows import DeviceRows, on_device, to_host
 from maxmargin._matrices.empty_columns import without_empty_columns
+from maxmargin._matrices.frame import Frame, Survey, survey
 from maxmargin._matrices.packed import Packed
 from maxmargin._matrices.rows import copy_rows
 from maxmargin._matrices.scores import linear_scores
 from maxmargin._threads import Workers
 
-__all__ = ["Matrix", "Packed", "as_matrix", "copy_rows", "linear_scores", "without_empty_columns"]
+__all__ = [
+    "MAX_MAGNITUDE",
+    "DeviceRows",
+    "Frame",
+    "Matrix",
+    "Packed",
+    "Survey",
+    "as_matrix",
+    "check_finite",
+    "copy_rows",
+    "linear_scores",
+    "on_device",
+    "refuse_values",
+    "survey",
+    "to_host",
+    "without_empty_columns",
+]
 
 # Up to this many cells a copy is cheaper than reading in place, and needs no compiled kernel.
 _MAX_COPIED_CELLS = 2**19
@@ -22,9 +42,11 @@ _MAX_DENSIFIED_CELLS = 2**16
 
 
 def as_matrix(X: Any, constant: float, workers: Workers, centred: bool = True) -> Matrix:
-    """Wrap a float array or CSR matrix, centred where an intercept allows. X is never modified."""
+    """Wrap rows of floats, centred where an intercept allows. X is never modified."""
     n, d = X.shape
     constant, centred = float(constant), centred and bool(constant)
+    if isinstance(X, DeviceRows):
+        return Device(X, X.centre() if centred else np.zeros(d), constant, workers)
     if sp.issparse(X):
         if n * d > max(_MAX_DENSIFIED_CELLS, min(4 * X.nnz, _MAX_COPIED_CELLS)):
             from maxmargin._matrices.sparse import Sparse  # imports Numba, which takes a while
@@ -37,5 +59,5 @@ def as_matrix(X: Any, constant: float, workers: Workers, centred: bool = True) -
         return Packed.of(X, median_row(sample) if centred else np.zeros(d), constant)
     if not centred:
         return Dense(X, np.zeros(d), constant, workers, far=False)
-    centre, far = locate(sample, beyond=100.0)
+    centre, far = locate(sample, FAR_DENSE)
     return Dense(X, centre, constant, workers, far=bool(far.any()))

@@ -20,6 +20,7 @@ class Matrix(ABC):
     n_entries: int  # those stored: the cost of a pass
     centre: Floats
     constant: float
+    on_host = True  # if not, `toarray` and `kernel_rows` would copy X off its device
 
     @abstractmethod
     def matvec(self, theta: Floats) -> Floats:

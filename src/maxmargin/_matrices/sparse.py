@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from maxmargin._matrices import sparse_kernels as kernels
 from maxmargin._matrices.base import Matrix, read_only
-from maxmargin._matrices.centring import locate, some_rows
+from maxmargin._matrices.centring import FAR_SPARSE, locate, some_rows
 from maxmargin._matrices.packed import Packed
 from maxmargin._threads import Workers
 from maxmargin._types import Array, Floats, Indices
@@ -40,8 +40,13 @@ class Sparse(Matrix):
         centre = np.zeros(X.shape[1])
         full = kernels.full_columns(_plain_arrays(X), X.shape[1]).nonzero()[0]
         if centred and len(full):
-            median, far = locate(some_rows(X)[:, full].toarray(), beyond=3.0)
+            median, far = locate(some_rows(X)[:, full].toarray(), FAR_SPARSE)
             centre[full[far]] = median[far]
+        return cls.around(X, centre, constant, workers)
+
+    @classmethod
+    def around(cls, X: Any, centre: Floats, constant: float, workers: Workers) -> "Sparse":
+        """The centre must be zero in any column that a row leaves empty."""
         if not centre.any():
             return cls(X, centre, constant, workers)
         shifted = sp.csr_array((X.data - centre[X.indices], X.indices, X.indptr), shape=X.shape)

@@ -4,7 +4,7 @@ from maxmargin._solvers.certificate import Certificate, combined
 from maxmargin._solvers.problem import BinaryProblem, MulticlassProblem, Problem, ridge_for
 from maxmargin._solvers.run import Settings
 from maxmargin._solvers.separation import NotSeparableError
-from maxmargin._solvers.solution import Solution
+from maxmargin._solvers.solution import Outcome, Solution
 from maxmargin._solvers.solve import solve
 from maxmargin._solvers.warm import Start
 
@@ -13,6 +13,7 @@ __all__ = [
     "Certificate",
     "MulticlassProblem",
     "NotSeparableError",
+    "Outcome",
     "Problem",
     "Settings",
     "Solution",

@@ -18,9 +18,9 @@ from maxmargin._solvers.problem import Problem
 from maxmargin._solvers.stall import StallWatch
 
 # An outer step ends once a Newton step gains this little, relative to how far the shares moved.
-_INNER_ACCURACY = 0.2
-_MAX_INNER_STEPS = 25
-_CG_ACCURACY = 0.03
+INNER_ACCURACY = 0.2
+MAX_INNER_STEPS = 25
+CG_ACCURACY = 0.03
 
 
 def augmented_lagrangian(problem: Problem, start: Iterate, system: System) -> Iterator[Iterate]:
@@ -33,26 +33,30 @@ def augmented_lagrangian(problem: Problem, start: Iterate, system: System) -> It
     while True:
         smoothed = replace(problem, loss=loss.envelope(anchor, sigma))
         point, decrement = _first_step(smoothed, point_at(smoothed, theta, margins), system)
-        for steps in range(1, _MAX_INNER_STEPS + 1):
+        for steps in range(1, MAX_INNER_STEPS + 1):
             theta, margins, shares, gradient = point
             moves = shares - anchor
-            enough = _INNER_ACCURACY * float(np.vdot(c * moves, moves)) / sigma + rounding
+            enough = INNER_ACCURACY * float(np.vdot(c * moves, moves)) / sigma + rounding
             left = min(decrement, float(np.vdot(gradient, gradient)))
-            if left <= enough or steps == _MAX_INNER_STEPS:
+            if left <= enough or steps == MAX_INNER_STEPS:
                 break
             yield Iterate(problem, theta, shares, np.inf, margins, sigma)
-            point, decrement = newton_step(smoothed, point, system, _CG_ACCURACY)
+            point, decrement = newton_step(smoothed, point, system, CG_ACCURACY)
 
         losses = c @ loss.value(margins)
         primal = float(0.5 * np.vdot(theta, problem.ridge * theta) + losses)
         lines = loss.dual(shares) - np.atleast_2d(shares * margins).sum(axis=0)
         gap = losses - c @ lines + 0.5 * np.vdot(gradient, gradient)
         anchor, rounding = shares, 1e-15 * primal
-        # Too large a sigma leaves too few free rows, and Newton's method crawls.
-        sigma *= 3.0 if steps <= 5 else 2.0 if steps < _MAX_INNER_STEPS else 0.2
+        sigma = next_sigma(sigma, steps)
         yield Iterate(problem, theta, shares, float(gap / primal), margins, sigma)
         if watch.stalled(float(gap / primal)):
             return
+
+
+def next_sigma(sigma: float, steps: int) -> float:
+    """Too large a sigma leaves too few free rows, and Newton's method crawls."""
+    return sigma * (3.0 if steps <= 5 else 2.0 if steps < MAX_INNER_STEPS else 0.2)
 
 
 def _first_step(smoothed: Problem, point: Point, system: System) -> Step:
@@ -66,8 +70,8 @@ def _first_step(smoothed: Problem, point: Point, system: System) -> Step:
     curvature = envelope.curvature(envelope.anchor)
     if curvature.any():
         pull = smoothed.pull(envelope.held(point.margins, curvature))
-        direction = system(smoothed, curvature, pull - smoothed.ridge * point.theta, _CG_ACCURACY)
+        direction = system(smoothed, curvature, pull - smoothed.ridge * point.theta, CG_ACCURACY)
         step = search_along(smoothed, point, direction)
         if step.decrement:
             return Step(step.point, np.inf)
-    return newton_step(smoothed, point, system, _CG_ACCURACY)
+    return newton_step(smoothed, point, system, CG_ACCURACY)

@@ -72,6 +72,8 @@ def sample_and_band(
     band = _around(guess, size, wanted, guess.sigma)
     del guess
     for _ in range(_MAX_ROUNDS):
+        if len(band.rows) > 0.8 * n:  # rows that tie can fill even the first band
+            break
         iterate = _solve(problem, band, run, aim, minimise)
         iterate.estimate = iterate.gap
         yield iterate
@@ -89,8 +91,6 @@ def sample_and_band(
             wanted |= _worst(iterate, misplaced, 0.25 * size)
             band = _around(_as_iterate(problem, band), size, wanted, band.sigma)
         del iterate
-        if len(band.rows) > 0.8 * n:
-            break
     yield from augmented_lagrangian(problem, _as_iterate(problem, band), for_margin_loss(problem))
 
 

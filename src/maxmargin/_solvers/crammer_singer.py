@@ -28,7 +28,7 @@ def crammer_singer_solvers(problem: MulticlassProblem, run: Run, aim: float) -> 
         start = Iterate(problem, start.theta, start.shares, np.inf, start.margins, sigma)
         return augmented_lagrangian(problem, start, system)
 
-    if not factored or problem.n_unknowns > _FEW_UNKNOWNS:
+    if problem.X.on_host and problem.n_unknowns > _FEW_UNKNOWNS:
         from maxmargin._solvers.block_descent import block_descent  # imports Numba
 
         yield lambda best: block_descent(problem, best, run.rng, aim)

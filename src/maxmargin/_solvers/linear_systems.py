@@ -13,7 +13,7 @@ Operator = Callable[[Floats], Floats]
 # (problem, curvature, right-hand side, relative accuracy wanted) -> step
 System = Callable[[Problem, Floats, Floats, float], Floats]
 
-_MAX_FACTORED_UNKNOWNS = 3000
+MAX_FACTORED_UNKNOWNS = 3000
 _MIN_UPDATED_WORK = 2e7  # multiply-adds in a Gram matrix of all rows
 _MAX_CG_STEPS = 500
 # Blocks of the preconditioner are factored if they hold no more numbers than this.
@@ -22,7 +22,7 @@ _MIN_SAMPLED_ROWS, _SAMPLED_ROWS_PER_COLUMN = 1500, 6
 
 
 def can_factor(problem: Problem) -> bool:
-    return problem.n_unknowns <= _MAX_FACTORED_UNKNOWNS
+    return problem.n_unknowns <= MAX_FACTORED_UNKNOWNS
 
 
 def cheap_to_factor(problem: Problem) -> bool:
@@ -53,16 +53,19 @@ def cholesky(hessian: Floats, least_growth: float = 4e-15) -> Operator:
 
 def factor(problem: Problem, weights: Floats) -> Operator:
     """The inverse of R + A' diag(weights) A."""
-    hessian = problem.gram(weights)
-    hessian.flat[:: len(hessian) + 1] += problem.ridge
+    return ridged_inverse(problem.gram(weights), problem.ridge)
+
+
+def ridged_inverse(hessian: Floats, ridge: Floats) -> Operator:
+    """The matrix is overwritten."""
+    hessian.flat[:: len(hessian) + 1] += ridge
     return cholesky(hessian)
 
 
 def direct(problem: Problem, curvature: Floats, rhs: Floats, accuracy: float) -> Floats:
     """Exact, so it meets any `accuracy`."""
     if isinstance(problem, MulticlassProblem):
-        step = cholesky(_multiclass_hessian(problem, curvature))(rhs.ravel()).reshape(rhs.shape)
-        return step - step.mean(axis=0)
+        return multiclass_step(loss_hessian(problem, curvature), problem.ridge, rhs)
     return factor(problem, problem.c * curvature)(rhs)
 
 
@@ -88,9 +91,7 @@ class UpdatedDirect:
                 self._curved = None  # the subtraction cancelled too many digits
                 return self(problem, curvature, rhs, accuracy)
         self._curved = curved
-        hessian = level * self._gram
-        hessian.flat[:: len(hessian) + 1] += problem.ridge
-        return cholesky(hessian)(rhs)
+        return ridged_inverse(level * self._gram, problem.ridge)(rhs)
 
 
 def for_margin_loss(problem: Problem) -> System:
@@ -108,7 +109,7 @@ def iterative(problem: Problem, curvature: Floats, rhs: Floats, accuracy: float)
         curved = (curvature > 0.0).nonzero()[0]
         if 0 < len(curved) < len(curvature) // 2:
             problem, curvature = problem.subset(curved, problem.c[curved]), curvature[curved]
-        scales = _diagonal(problem, problem.c * curvature)
+        scales = diagonal_scales(problem.X.gram_diagonal(problem.c * curvature), problem.ridge)
 
         def precondition(residual: Floats) -> Floats:
             return residual / scales
@@ -148,23 +149,23 @@ def conjugate_gradients(
     return solution
 
 
-def _diagonal(problem: Problem, weights: Floats) -> Floats:
+def diagonal_scales(diagonal: Floats, ridge: Floats) -> Floats:
     """A diagonal preconditioner that leaves ordinary columns nearly alone.
 
     The ridge gives the Hessian of wide data a large cluster of eigenvalues at 1, which scaling by
     the full diagonal would spread out (Hsia, Chiang and Lin, 2018).
     """
-    scales = problem.ridge + 0.01 * problem.X.gram_diagonal(weights)
+    scales = ridge + 0.01 * diagonal
     scales[scales <= 0.0] = 1.0
     return scales
 
 
 def loss_diagonal(problem: Problem, curvature: Floats) -> Floats:
     """The diagonal of `loss_hessian`, shaped as theta is."""
-    return problem.X.gram_diagonal(_own_block_weights(problem, curvature))
+    return problem.X.gram_diagonal(own_block_weights(problem, curvature))
 
 
-def _own_block_weights(problem: Problem, curvature: Floats) -> Floats:
+def own_block_weights(problem: Problem, curvature: Floats) -> Floats:
     if not isinstance(problem, MulticlassProblem):
         return problem.c * curvature
     rest = 1.0 - curvature
@@ -187,36 +188,40 @@ def loss_hessian(problem: Problem, curvature: Floats) -> Floats:
     return hessian.reshape(classes * width, -1)
 
 
-def _multiclass_hessian(problem: MulticlassProblem, shares: Floats) -> Floats:
-    classes, width = problem.theta_shape
-    hessian = loss_hessian(problem, shares).reshape(classes, width, classes, width)
+def multiclass_step(hessian: Floats, ridge: Floats, rhs: Floats) -> Floats:
+    """From `loss_hessian`, which is overwritten."""
+    classes, width = rhs.shape
+    hessian = hessian.reshape(classes, width, classes, width)
     # Adding one vector to every class leaves the loss alone. The optimum has no part in those
     # directions, so giving them curvature changes nothing but the conditioning.
     least = np.einsum("kjkj->kj", hessian).min(axis=0)
     hessian += np.diag(least / classes)[None, :, None, :]
-    flat = hessian.reshape(classes * width, -1)
-    flat.flat[:: len(flat) + 1] += np.tile(problem.ridge, classes)
-    return flat
+    inverse = ridged_inverse(hessian.reshape(classes * width, -1), np.tile(ridge, classes))
+    step = inverse(rhs.ravel()).reshape(rhs.shape)
+    return step - step.mean(axis=0)
 
 
 def _multiclass_preconditioner(problem: MulticlassProblem, shares: Floats) -> Operator:
-    """Each class's own block, or its diagonal, kept to steps that sum to zero over the classes."""
-    weights = _own_block_weights(problem, shares)
+    """Each class's own block, or its diagonal."""
+    weights = own_block_weights(problem, shares)
     width = problem.X.n_columns
     if problem.n_classes * width**2 <= _MAX_BLOCK_ENTRIES and width**2 <= problem.X.n_entries:
         diagonals = problem.X.gram_diagonal(weights)
-        blocks = [_sampled_factor(problem, *pair) for pair in zip(weights, diagonals, strict=True)]
+        pairs = zip(weights, diagonals, strict=True)
+        return by_class([_sampled_factor(problem, *pair) for pair in pairs])
+    return by_class(divisions(diagonal_scales(problem.X.gram_diagonal(weights), problem.ridge)))
 
-        def divide(residual: Floats) -> Floats:
-            return np.array([solve(part) for solve, part in zip(blocks, residual, strict=True)])
-    else:
-        scales = _diagonal(problem, weights)
 
-        def divide(residual: Floats) -> Floats:
-            return residual / scales
+def divisions(scales: Floats) -> list[Operator]:
+    return [own.__rtruediv__ for own in scales]
+
+
+def by_class(inverses: list[Operator]) -> Operator:
+    """A preconditioner from one for each class, kept to steps that sum to zero over the classes."""
 
     def precondition(residual: Floats) -> Floats:
-        step = divide(residual - residual.mean(axis=0))
+        parts = zip(inverses, residual - residual.mean(axis=0), strict=True)
+        step = np.array([inverse(part) for inverse, part in parts])
         return step - step.mean(axis=0)
 
     return precondition
@@ -232,5 +237,4 @@ def _sampled_factor(problem: Problem, weights: Floats, diagonal: Floats) -> Oper
     hessian = problem.gram(np.divide(weights, chance, out=np.zeros_like(weights), where=drawn))
     # A rare column may be missing from the sample.
     missing = np.maximum(0.5 * diagonal - hessian.diagonal(), 0.0)
-    hessian.flat[:: len(hessian) + 1] += problem.ridge + missing
-    return cholesky(hessian)
+    return ridged_inverse(hessian, problem.ridge + missing)

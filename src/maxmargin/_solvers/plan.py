@@ -29,12 +29,13 @@ from maxmargin._solvers.proximal_newton import proximal_newton
 from maxmargin._solvers.row_span import fits_row_span, row_span
 from maxmargin._solvers.run import Run, Solver
 from maxmargin._solvers.sample import from_sample, worth_sampling
+from maxmargin._solvers.warm import descends_on_dual
 
 _MAX_COPIED_FOR_SPAN = 2**20
 _MAX_UNEVEN = 20.0  # the largest column over the mean, for inner products to keep their digits
-_MAX_NEWTON_STEPS = 500
+MAX_NEWTON_STEPS = 500
 # Past this many steps, the squared hinge is acting like a hard margin.
-_MAX_SQUARED_HINGE_STEPS = 40
+MAX_SQUARED_HINGE_STEPS = 40
 
 
 def minimise(problem: Problem, run: Run, aim: float, start: Iterate | None) -> Iterate:
@@ -86,7 +87,7 @@ def _solvers_for_loss(problem: Problem, run: Run, aim: float) -> Iterator[Solver
         assert isinstance(problem, BinaryProblem)
         yield from _margin_solvers(problem, run, aim)
     else:
-        yield from _smooth_solvers(problem, run, _MAX_NEWTON_STEPS)
+        yield from _smooth_solvers(problem, run, MAX_NEWTON_STEPS)
 
 
 def _lasso_solvers(problem: Problem, run: Run, aim: float) -> Iterator[Solver]:
@@ -121,13 +122,13 @@ def _margin_solvers(problem: BinaryProblem, run: Run, aim: float) -> Iterator[So
     assert isinstance(problem.loss, MarginLoss)
     if is_extreme(problem):
         yield lambda _: capped(problem, run, aim, minimise)
-    if not cheap_to_factor(problem):
+    if descends_on_dual(problem):
         from maxmargin._solvers.coordinate_descent import coordinate_descent  # imports Numba
 
         yield lambda best: coordinate_descent(problem, best, run.rng, aim)
 
     if problem.loss.softness:
-        yield lambda best: newton(problem, best, for_margin_loss(problem), _MAX_SQUARED_HINGE_STEPS)
+        yield lambda best: newton(problem, best, for_margin_loss(problem), MAX_SQUARED_HINGE_STEPS)
     if can_factor(problem) and not problem.loss.softness and worth_banding(problem):
         yield lambda best: sample_and_band(problem, best, run, aim, minimise)
     else:

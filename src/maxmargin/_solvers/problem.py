@@ -50,6 +50,10 @@ class Problem(ABC):
         """Scale classes down until `signed` sums to zero, if the intercept is free."""
 
     @abstractmethod
+    def flows(self, shares: Floats) -> Floats:
+        """Entry (j, k) is the alpha that the rows of class j hold against class k."""
+
+    @abstractmethod
     def bender(self, curvature: Floats) -> Callable[[Floats], Floats]:
         """Multiplies a change of the scores, in place, by the weighted loss's Hessian."""
 
@@ -109,7 +113,7 @@ class Problem(ABC):
         """
         gain, size = self._total(self.loss.dual, shares), np.abs(pull)
         give = np.divide(1.0, self.ridge, out=np.zeros_like(self.ridge), where=self.ridge > 0.0)
-        alpha = self._row_alphas(shares)
+        alpha = self.row_alphas(shares)
         unit = alpha.max()
         rounding = _EPS * unit * self.X.column_norms
         matters = np.sum(give * rounding * (size + rounding)) > 1e-13 * gain
@@ -134,7 +138,7 @@ class Problem(ABC):
 
     def residual(self, shares: Floats, pull: Floats) -> float:
         """The largest entry of the pull, relative to the size of its terms."""
-        alpha = self._row_alphas(shares)
+        alpha = self.row_alphas(shares)
         terms = np.sqrt(alpha.sum()) * np.sqrt(self.X.gram_diagonal(alpha))
         return float(np.max(np.abs(pull) / np.where(terms > 0.0, terms, np.inf)))
 
@@ -145,7 +149,7 @@ class Problem(ABC):
         blocks = (slice(start, start + _BLOCK) for start in range(0, len(values), _BLOCK))
         return float(sum(self.c[block] @ term(values[block]) for block in blocks))
 
-    def _row_alphas(self, shares: Floats) -> Floats:
+    def row_alphas(self, shares: Floats) -> Floats:
         return self.c * (shares if shares.ndim == 1 else shares.sum(axis=0))
 
 
@@ -170,6 +174,10 @@ class BinaryProblem(Problem):
         heavier = self.y > 0 if excess > 0 else self.y < 0
         cut = min(1.0, 2.0 * abs(excess) / (total + abs(excess)))
         return shares * (1.0 - cut * heavier)
+
+    def flows(self, shares: Floats) -> Floats:
+        alphas = self.c * shares
+        return np.array([[0.0, alphas @ (self.y < 0)], [alphas @ (self.y > 0), 0.0]])
 
     def bender(self, curvature: Floats) -> Callable[[Floats], Floats]:
         weights = self.c * curvature
@@ -217,8 +225,11 @@ class MulticlassProblem(Problem):
         """Alpha flows from each row's class to its rivals; scale until inflow meets outflow."""
         if not self.free_intercept:
             return shares
+        return shares * stationary_scales(self.flows(shares))[self.labels]
+
+    def flows(self, shares: Floats) -> Floats:
         inflows = [np.bincount(self.labels, self.c * a, self.n_classes) for a in shares]
-        return shares * _stationary_scales(np.array(inflows, float).T)[self.labels]
+        return np.array(inflows, float).T
 
     def probabilities(self, shares: Floats) -> Floats:
         probabilities = shares.copy()
@@ -250,7 +261,7 @@ def ridge_for(X: Matrix, penalised: bool = True) -> Floats:
     return ridge
 
 
-def _stationary_scales(flow: Floats) -> Floats:
+def stationary_scales(flow: Floats) -> Floats:
     """The t <= 1 with t_j sum_k flow[j, k] = sum_k t_k flow[k, j].
 
     This is a Markov chain's stationary distribution. The elimination of Grassmann, Taksar and

@@ -28,7 +28,7 @@ _MAX_CELLS = 2**25
 
 def fits_row_span(problem: Problem) -> bool:
     n, p = problem.X.n_rows, problem.X.n_columns
-    rotatable = problem.penalised and problem.lasso is None
+    rotatable = problem.penalised and problem.lasso is None and problem.X.on_host
     return rotatable and n * p * min(n, p) <= _MAX_WORK and n * p <= _MAX_CELLS
 
 

@@ -28,7 +28,7 @@ class Settings:
 class Run:
     """The budget and the random numbers of one subproblem, shared by the solvers that try it."""
 
-    def __init__(self, settings: Settings, problem: Problem, name: str = "") -> None:
+    def __init__(self, settings: Settings, problem: Problem | None, name: str = "") -> None:
         self.settings, self.name = settings, name
         self.steps = 0
         self.limit: str | None = None  # the one that was reached
@@ -50,7 +50,7 @@ class Run:
         """The first iterate with a gap of at most `aim`, or else the best there was."""
         unevaluated: list[Iterate] = []
         for iterate in iterates:
-            self._spend()
+            self.spend()
             if self.settings.listeners and iterate.problem in self.equivalents:
                 self.report(iterate.primal, iterate.dual)
             if iterate.estimate <= aim and iterate.gap <= aim:
@@ -73,7 +73,8 @@ class Run:
         for listener in self.settings.listeners:
             listener(Progress(self.name, self.steps, primal, dual, gap, seconds))
 
-    def _spend(self) -> None:
+    def spend(self) -> None:
+        """Count a step, and note any limit that it reaches."""
         if self.limit:
             return  # an outer solver is only handing on what an inner one reached
         self.steps += 1

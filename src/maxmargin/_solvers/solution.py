@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maxmargin._losses import CrammerSinger, Hinge, MarginLoss
+from maxmargin._losses import CrammerSinger, Hinge, Loss, MarginLoss
 from maxmargin._solvers.certificate import Certificate
 from maxmargin._solvers.iterate import Iterate, origin, relative_gap, stretch
 from maxmargin._solvers.middle_intercepts import middle_shifts
@@ -20,45 +20,61 @@ _EPS = float(np.finfo(np.float64).eps)
 
 
 @dataclass(frozen=True)
-class Solution:
+class Outcome:
     theta: Floats  # the weights, then the intercept, for the uncentred X
-    support: Indices  # the rows with alpha > 0, for a hinge
-    dual_coef: Floats  # their y alpha
     steps: int
     certificate: Certificate
     lost_to_rounding: bool  # the scores are too coarse to prove `tol`
+
+
+@dataclass(frozen=True)
+class Solution(Outcome):
+    support: Indices  # the rows with alpha > 0, for a hinge
+    dual_coef: Floats  # their y alpha
     start: Start  # for a nearby problem
 
 
 def certify(iterate: Iterate, run: Run) -> Solution:
     problem, tol = iterate.problem, run.settings.tol
     shares, dual, residual = iterate.bound
-    totals = shares if shares.ndim == 1 else shares.sum(axis=0)
-    if not (shares.min() >= 0.0 and totals.max() <= problem.loss.max_share * (1.0 + 1e-12)):
+    if not in_domain(problem.loss, shares):
         dual = 0.0
     if not np.isfinite(iterate.theta).all():
         iterate = origin(problem)
-    theta, primal, doubt = _in_user_units(problem, _polished(iterate), shares, tol)
+    theta, primal, doubt = _in_user_units(problem, polished(iterate), shares, tol)
 
-    gap = relative_gap(primal, dual)
-    lost_to_rounding = bool(doubt > tol * primal or gap < -max(tol, 1e-12))
-    if gap <= tol and not lost_to_rounding and not iterate.provisional:
-        status = "optimal"
-    else:
-        status = run.limit or "stalled"
-    if status == "optimal":
-        dual = min(dual, primal)  # any excess is rounding
-    certificate = Certificate(primal, dual, relative_gap(primal, dual), residual, status)
+    certificate, lost_to_rounding = verdict(primal, dual, doubt, run, residual, iterate.provisional)
 
     support, dual_coef = np.empty(0, np.intp), np.empty(0)
     if isinstance(problem.loss, MarginLoss | CrammerSinger):
         support = np.flatnonzero(np.atleast_2d(shares).any(axis=0))
         dual_coef = problem.signed(shares)[..., support]
     start = Start.after(iterate, theta)
-    return Solution(theta, support, dual_coef, run.steps, certificate, lost_to_rounding, start)
+    return Solution(theta, run.steps, certificate, lost_to_rounding, support, dual_coef, start)
 
 
-def _polished(iterate: Iterate) -> Floats:
+def in_domain(loss: Loss, shares: Floats) -> bool:
+    totals = shares if shares.ndim == 1 else shares.sum(axis=0)
+    return bool(shares.min() >= 0.0 and totals.max() <= loss.max_share * (1.0 + 1e-12))
+
+
+def verdict(
+    primal: float,
+    dual: float,
+    doubt: float,
+    run: Run,
+    residual: float = 0.0,
+    provisional: bool = False,
+) -> tuple[Certificate, bool]:
+    """And whether rounding, which could move the primal by `doubt`, is too coarse for a proof."""
+    gap, tol, status = relative_gap(primal, dual), run.settings.tol, run.limit or "stalled"
+    lost_to_rounding = bool(doubt > tol * primal or gap < -max(tol, 1e-12))
+    if gap <= tol and not lost_to_rounding and not provisional:
+        status, dual = "optimal", min(dual, primal)  # any excess is rounding
+    return Certificate(primal, dual, relative_gap(primal, dual), residual, status), lost_to_rounding
+
+
+def polished(iterate: Iterate) -> Floats:
     """The iterate's theta, at its best length and with the agreed choice of intercept."""
     problem = iterate.problem
     factor = iterate.stretched[0]

@@ -76,9 +76,8 @@ def resume(problem: Problem, start: Start) -> Iterate | None:
 
 def descends_on_dual(problem: Problem) -> bool:
     """Such solvers start from the shares rather than from theta, and keep one thread busy."""
-    return (
-        isinstance(problem.loss, _KINKED) and problem.lasso is None and not cheap_to_factor(problem)
-    )
+    suits = isinstance(problem.loss, _KINKED) and problem.lasso is None and problem.X.on_host
+    return suits and not cheap_to_factor(problem)
 
 
 def _belong(problem: Problem, shares: Floats, margins: Floats) -> bool:

@@ -1,0 +1,97 @@
+"""Fitting on rows that are not in memory: which X those are, and the problems that they make."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from maxmargin._estimators.labels import checked_labels
+from maxmargin._estimators.partitioned_data import PartitionedData
+from maxmargin._estimators.training_data import sample_weights
+from maxmargin._losses import Loss
+from maxmargin._matrices import Frame
+from maxmargin._partitions import LocalHost, PartitionedRows, is_dask
+from maxmargin._solvers import Settings
+from maxmargin._solvers.partitioned import (
+    Form,
+    PartitionedProblem,
+    PartitionedSolution,
+    solve_partitioned,
+)
+from maxmargin._threads import Workers
+from maxmargin._types import Array, ArrayLike, Floats, Indices
+
+# A smaller memory map is read as if it were in memory, which it soon will be.
+_MIN_STREAMED_BYTES = 2**28
+
+
+def is_partitioned(X: ArrayLike) -> bool:
+    return is_dask(X) or isinstance(X, PartitionedRows)
+
+
+def is_large_memory_map(X: ArrayLike) -> bool:
+    is_map = isinstance(X, np.memmap) and X.ndim == 2 and X.dtype.kind in "biuf"
+    return is_map and X.nbytes >= _MIN_STREAMED_BYTES
+
+
+@contextmanager
+def partitions_of(
+    X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, workers: Workers
+) -> Iterator[PartitionedRows]:
+    if isinstance(X, PartitionedRows):  # from the command line, with their labels
+        yield X
+    elif is_dask(X):
+        from maxmargin._partitions.dask_host import DaskHost
+        from maxmargin._partitions.dask_rows import dask_rows
+
+        with DaskHost() as host:
+            yield dask_rows(host, X, y if is_dask(y) else checked_labels(y), sample_weight)
+    else:
+        weights = None if sample_weight is None else sample_weights(sample_weight, len(X))
+        yield PartitionedRows.of_arrays(LocalHost(workers), X, checked_labels(y, len(X)), weights)
+
+
+def record_columns(estimator: Any, rows: PartitionedRows) -> None:
+    """As scikit-learn's validation does."""
+    estimator.n_features_in_ = rows.n_features
+    vars(estimator).pop("feature_names_in_", None)
+    if rows.names is not None:
+        estimator.feature_names_in_ = np.array(rows.names, dtype=object)
+
+
+def solve_classes(
+    data: PartitionedData,
+    frame: Frame,
+    loss: Loss,
+    ridge: Floats,
+    scheme: str,
+    settings: Settings,
+    workers: Workers,
+) -> list[PartitionedSolution]:
+    """One problem for two classes or for softmax; else each class against the rest, in turn."""
+    found, names = data.survey, data.classes.tolist()
+    row_bytes = (12 if found.sparse_rows else 8) * found.entries / found.rows
+
+    def solve(labels: Any, counts: Indices, costs: Floats, name: str) -> PartitionedSolution:
+        form = Form(frame, loss, ridge, len(counts))
+        problem = PartitionedProblem(
+            form, data.X, labels, data.c, counts, costs, row_bytes, workers
+        )
+        return solve_partitioned(problem, settings, name)
+
+    if len(names) == 2 or scheme == "softmax":
+        return [solve(data.labels, data.counts, data.costs, "")]
+    return [
+        solve(
+            data.labels.map(np.equal, k),
+            _rest_and_own(data.counts, k),
+            _rest_and_own(data.costs, k),
+            f"{name!r} against the others: ",
+        )
+        for k, name in enumerate(names)
+    ]
+
+
+def _rest_and_own(by_class: Array, own: int) -> Array:
+    return np.array([np.delete(by_class, own).sum(), by_class[own]])

@@ -1,0 +1,78 @@
+"""One set of coordinates for rows that come in partitions, so that their sums can be added."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from maxmargin._matrices.base import Matrix
+from maxmargin._matrices.centring import FAR_DENSE, FAR_SPARSE, median_and_spread, some_rows
+from maxmargin._matrices.dense import Dense
+from maxmargin._threads import Workers
+from maxmargin._types import Floats
+
+
+class Survey(NamedTuple):
+    """Sums over the rows, in which each partition's median and spread stand for its rows'."""
+
+    rows: int
+    entries: int
+    sparse_rows: int
+    medians: Floats
+    spreads: Floats
+    full: Floats  # rows in sparse partitions that store the column in every row
+
+
+def survey(X: Any) -> Survey:
+    n, d = X.shape
+    median, spread, full = np.zeros(d), np.zeros(d), np.zeros(d, dtype=bool)
+    if sp.issparse(X):
+        full = np.bincount(X.indices, minlength=d) == n
+        median[full], spread[full] = median_and_spread(some_rows(X)[:, full].toarray())
+    else:
+        median, spread = median_and_spread(some_rows(X))
+    return Survey(n, X.size, n * sp.issparse(X), n * median, n * spread, float(n) * full)
+
+
+@dataclass(frozen=True)
+class Frame:
+    centre: Floats
+    constant: float
+    far: bool  # as for `Dense`
+
+    @classmethod
+    def of(cls, found: Survey, constant: float, centred: bool) -> "Frame":
+        """Sparse rows are centred only in columns that are far from zero and never empty."""
+        centre, spread = centred * found.medians / found.rows, found.spreads / found.rows
+        if found.sparse_rows:
+            centre *= (np.abs(centre) > FAR_SPARSE * spread) & (found.full == found.rows)
+        return cls(centre, constant, bool((np.abs(centre) > FAR_DENSE * spread).any()))
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.centre) + 1
+
+    def matrix(self, X: Any) -> Matrix:
+        """One partition, read in place on the calling thread."""
+        if not sp.issparse(X):
+            return Dense(X, self.centre, self.constant, Workers(), self.far)
+        from maxmargin._matrices.sparse import Sparse  # imports Numba, which takes a while
+
+        return Sparse.around(X, self.centre, self.constant, Workers())
+
+    def stacked(self, pieces: list[Any], extra: Floats) -> Any:
+        """The pieces' rows less the centre, then `extra`, in float64. The list is emptied."""
+        if any(map(sp.issparse, pieces)):
+            rows = sp.vstack([*map(sp.csr_array, pieces)], format="csr", dtype=np.float64)
+            pieces.clear()
+            rows.data -= self.centre[rows.indices]
+            return sp.vstack([rows, sp.csr_array(extra)], format="csr")
+        end = sum(map(len, pieces))
+        rows = np.empty((end + len(extra), len(self.centre)))
+        rows[end:] = extra
+        while pieces:  # each is freed once it is copied
+            piece = pieces.pop()
+            np.subtract(piece, self.centre, out=rows[end - len(piece) : end])
+            end -= len(piece)
+        return rows

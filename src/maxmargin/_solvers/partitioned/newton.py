@@ -1,0 +1,143 @@
+"""Newton's method on sums. One pass gives the objective, the gradient and the Hessian.
+
+The full step is tried first, so that near the optimum a step is one pass.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from maxmargin._losses import Envelope, Hinge
+from maxmargin._partitions import Partitioned
+from maxmargin._solvers.linear_systems import loss_hessian
+from maxmargin._solvers.partitioned.problem import Candidate, PartitionedProblem
+from maxmargin._solvers.partitioned.systems import can_factor, direct, iterative
+from maxmargin._solvers.problem import Problem
+from maxmargin._solvers.stall import StallWatch
+from maxmargin._types import Floats
+
+# One pass of the line search tries steps in these proportions.
+_LENGTHS = 0.7 ** np.arange(16)
+_MAX_SEARCH_PASSES = 8
+_STILL_STEEP = 0.7  # of the first slope: with no curvature, a step has no natural length
+_ENOUGH_DECREASE = 0.1  # of the decrement, which is twice the decrease promised
+
+
+class Smoothing(NamedTuple):
+    """How an `Envelope` stands to its loss, summed over the rows."""
+
+    moves: float = 0.0  # the shares' squared distance from the anchor, over sigma
+    slack: float = 0.0  # the rows' part of the true problem's gap
+    free: int = 0  # rows with curvature
+
+
+class Sums(NamedTuple):
+    losses: float
+    pull: Floats
+    flows: Floats
+    hessian: Floats  # empty if it is too large to factor
+    smoothing: Smoothing
+
+
+class Point(NamedTuple):
+    theta: Floats
+    primal: float
+    gradient: Floats
+    sums: Sums
+
+
+class Newton:
+    """For the problem's own loss, or for another that `parts` holds in its place."""
+
+    def __init__(self, problem: PartitionedProblem, parts: Partitioned[Problem]) -> None:
+        self._problem, self._parts = problem, parts
+        self._factored = can_factor(problem)
+
+    def point_at(self, theta: Floats) -> Point:
+        form, sums = self._problem.form, self._parts.map(_sums, theta, self._factored).summed()
+        return Point(theta, form.penalty(theta) + sums.losses, form.ridge * theta - sums.pull, sums)
+
+    def shares(self, point: Point) -> Partitioned[Floats]:
+        return self._parts.map(_shares, point.theta)
+
+    def candidate(self, point: Point) -> Candidate:
+        """For shares taken from the margins, the gap is half the squared gradient."""
+        moves, slack, _ = point.sums.smoothing
+        primal = point.primal + 0.5 * moves + slack
+        gap = slack + 0.5 * float(np.vdot(point.gradient, point.gradient))
+        if isinstance(self._problem.form.loss, Hinge) and point.sums.flows.any():
+            # Balancing the classes takes alpha from violators, each worth its loss.
+            gap += abs(point.gradient[-1]) * abs(point.sums.losses) / point.sums.flows.sum()
+        return Candidate(point.theta, primal, self.shares(point), point.sums.flows, primal - gap)
+
+    def step(self, point: Point, accuracy: float) -> tuple[Point, float]:
+        """Where it led, and its decrement."""
+        direction = self.direction(point, accuracy)
+        decrement = -float(np.vdot(point.gradient, direction))
+        if not 0.0 < decrement < np.inf:
+            return point, 0.0
+        full = self.point_at(point.theta + direction)
+        slope = float(np.vdot(full.gradient, direction)) / decrement
+        if slope < -_STILL_STEEP:
+            return self.search_along(point, direction, 1.0 / _LENGTHS[::-1]), decrement
+        if slope <= 1e-3 or full.primal <= point.primal - _ENOUGH_DECREASE * decrement:
+            return full, decrement
+        return self.search_along(point, direction, _LENGTHS), decrement
+
+    def direction(self, point: Point, accuracy: float) -> Floats:
+        if self._factored:
+            return direct(self._problem, point.sums.hessian, -point.gradient)
+        curvature = self._parts.map(_curvature, self.shares(point))
+        return iterative(self._problem, curvature, -point.gradient, accuracy)
+
+    def search_along(self, point: Point, direction: Floats, lengths: Floats) -> Point:
+        """To about where the slope is zero. `lengths` are tried first."""
+        ridged = self._problem.form.ridge * direction
+        for _ in range(_MAX_SEARCH_PASSES):
+            slopes = np.vdot(ridged, point.theta) + lengths * np.vdot(ridged, direction)
+            slopes += self._parts.map(_slopes, point.theta, direction, lengths).summed()
+            if slopes[-1] <= 0.0 <= slopes[0]:
+                length = np.interp(0.0, slopes[::-1], lengths[::-1])
+                return self.point_at(point.theta + length * direction)
+            lengths = lengths / _LENGTHS[-1] if slopes[0] < 0.0 else lengths * _LENGTHS[-1]
+        return point
+
+
+def newton(problem: PartitionedProblem, theta: Floats, max_steps: int) -> Iterator[Candidate]:
+    method, watch, accuracy = Newton(problem, problem.parts), StallWatch(patience=3), 0.1
+    point = method.point_at(theta)
+    yield method.candidate(point)
+    for _ in range(max_steps):
+        point, decrement = method.step(point, accuracy)
+        yield (candidate := method.candidate(point))
+        if not decrement > 1e-13 * point.primal and watch.stalled(point.primal - candidate.dual):
+            return
+        accuracy = min(0.1, max(1e-3, (decrement / point.primal) ** 0.25))
+
+
+def _sums(part: Problem, theta: Floats, with_hessian: bool) -> Sums:
+    loss, c, margins = part.loss, part.c, part.margins(theta)
+    shares = loss.share(margins)
+    curvature, smoothing = loss.curvature(shares), Smoothing()
+    if isinstance(loss, Envelope):
+        moves = c @ np.square(shares - loss.anchor) / loss.sigma
+        slack = c @ (loss.loss.value(margins) + shares * margins - loss.loss.dual(shares))
+        smoothing = Smoothing(float(moves), float(slack), int(np.count_nonzero(c * curvature)))
+    hessian = loss_hessian(part, curvature) if with_hessian else np.empty(0)
+    losses = float(c @ loss.value(margins))
+    return Sums(losses, part.pull(shares), part.flows(shares), hessian, smoothing)
+
+
+def _shares(part: Problem, theta: Floats) -> Floats:
+    return part.loss.share(part.margins(theta))
+
+
+def _curvature(part: Problem, shares: Floats) -> Floats:
+    return part.loss.curvature(shares)
+
+
+def _slopes(part: Problem, theta: Floats, direction: Floats, lengths: Floats) -> Floats:
+    change = part.margins(direction)
+    shares_at, weighted = part.loss.along(part.margins(theta), change), part.c * change
+    return -np.array([np.vdot(weighted, shares_at(length)) for length in lengths])

@@ -1,0 +1,127 @@
+"""Which methods to run on a partitioned problem, and when to stop."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from maxmargin._losses import Hinge, MarginLoss
+from maxmargin._solvers.iterate import relative_gap
+from maxmargin._solvers.partitioned.band import MIN_ROWS, SAFETY, band
+from maxmargin._solvers.partitioned.multipliers import multipliers
+from maxmargin._solvers.partitioned.newton import newton
+from maxmargin._solvers.partitioned.problem import Candidate, PartitionedProblem
+from maxmargin._solvers.partitioned.proof import PartitionedSolution, certify
+from maxmargin._solvers.partitioned.sample import from_sample
+from maxmargin._solvers.plan import MAX_NEWTON_STEPS, MAX_SQUARED_HINGE_STEPS
+from maxmargin._solvers.run import Run, Settings
+from maxmargin._types import Floats
+
+# From a sample with this many rows for each unknown, Newton's method needs two steps.
+_SMOOTH_SAMPLE = 500
+# A band is tried only if it can hold this many times the rows in doubt.
+_LEAST_SAFETY = 2.5
+_MAX_FAILED_PROOFS = 5
+
+
+def solve_partitioned(
+    problem: PartitionedProblem, settings: Settings, name: str = ""
+) -> PartitionedSolution:
+    run = Run(settings, None, name)
+    with np.errstate(all="ignore"):  # a step that overflows is simply never the best one
+        solution = _converge(problem, run)
+    run.report(solution.certificate.primal, solution.certificate.dual)
+    return solution
+
+
+def _converge(problem: PartitionedProblem, run: Run) -> PartitionedSolution:
+    best, tol = None, run.settings.tol
+    failures: list[PartitionedSolution] = []
+    for candidate in _candidates(problem, run):
+        run.spend()
+        run.report(candidate.primal, candidate.dual)
+        best = _better_of(best, candidate)
+        if relative_gap(candidate.primal, candidate.dual) <= 0.8 * tol:
+            solution = _proven(problem, candidate, run)
+            if solution.certificate.status == "optimal":
+                return solution
+            failures.append(solution)
+        if run.limit or len(failures) == _MAX_FAILED_PROOFS:
+            break
+    assert best is not None, "every method yields at least once"
+    last = _proven(problem, best, run)
+    closest = min([last, *failures], key=lambda solution: abs(solution.certificate.gap))
+    if last.certificate.status == "optimal":
+        return last
+    return replace(
+        closest, certificate=replace(closest.certificate, status=last.certificate.status)
+    )
+
+
+def _proven(problem: PartitionedProblem, candidate: Candidate, run: Run) -> PartitionedSolution:
+    """At a huge C, rows on the margin must clear it by more than the rounding of their scores."""
+    solution = certify(problem, candidate, run)
+    if solution.certificate.status != "stalled" or not isinstance(problem.form.loss, MarginLoss):
+        return solution
+    theta = (1.0 + 0.05 * run.settings.tol) * candidate.theta
+    stretched = certify(problem, candidate._replace(theta=theta), run)
+    return stretched if stretched.certificate.status == "optimal" else solution
+
+
+def _better_of(old: Candidate | None, new: Candidate) -> Candidate:
+    """The lower primal with the higher dual. They need not come from the same step."""
+    if old is None:
+        return new
+    upper = new if new.primal <= old.primal or np.isnan(old.primal) else old
+    lower = new if new.dual >= old.dual else old
+    return lower._replace(theta=upper.theta, primal=upper.primal)
+
+
+def _candidates(problem: PartitionedProblem, run: Run) -> Iterator[Candidate]:
+    loss, theta = problem.form.loss, np.zeros(problem.form.theta_shape)
+    if isinstance(loss, Hinge):
+        yield from _hinge_candidates(problem, run)
+        return
+    sample = from_sample(problem, run, most=_SMOOTH_SAMPLE * problem.n_unknowns)
+    theta = theta if sample is None else sample.theta
+    del sample
+    has_margin = isinstance(loss, MarginLoss)
+    for latest in newton(
+        problem, theta, MAX_SQUARED_HINGE_STEPS if has_margin else MAX_NEWTON_STEPS
+    ):
+        yield latest
+    if has_margin:  # it is acting like a hard margin
+        yield from (step.candidate for step in multipliers(problem, latest.theta, 0.0, 0.5))
+
+
+def _hinge_candidates(problem: PartitionedProblem, run: Run) -> Iterator[Candidate]:
+    """Newton steps run on sums until the rows in doubt are few enough for a band."""
+    theta, anchor, sigma = np.zeros(problem.form.theta_shape), 0.0, 0.5
+    aim = max(1e-3 * run.settings.tol, 1e-13)  # for a band, on which a step costs no pass
+    worth_a_band = problem.most_taken / _LEAST_SAFETY
+    if problem.n_rows <= problem.most_taken:
+        yield from band(problem, theta, problem.n_rows, 1.0, run, aim)
+    elif guess := _sampled_guess(problem, run):
+        theta, in_doubt, blur = guess
+        anchor, sigma = 0.5, 0.5 / blur
+        if in_doubt <= worth_a_band:
+            yield from band(problem, theta, SAFETY * in_doubt, blur, run, aim)
+            worth_a_band = in_doubt / 2
+
+    for candidate, in_doubt, sigma_now in multipliers(problem, theta, anchor, sigma):
+        yield candidate
+        if max(in_doubt, 1.0) <= worth_a_band:
+            size = max(SAFETY * in_doubt + problem.n_unknowns, MIN_ROWS)
+            yield from band(problem, candidate.theta, size, 0.5 / sigma_now, run, aim)
+            worth_a_band = in_doubt / 2
+
+
+def _sampled_guess(problem: PartitionedProblem, run: Run) -> tuple[Floats, float, float] | None:
+    """Theta, how many rows' side of the margin is in doubt, and how near to it those lie."""
+    if (sample := from_sample(problem, run)) is None:
+        return None
+    c, margins = sample.problem.c, sample.margins
+    violating = (c @ (margins < 1.0)) / c.sum() + 1.0 / len(c)
+    doubted = min(1.0, 1.2 * np.sqrt(violating * problem.n_unknowns / len(c)))
+    blur = max(float(np.quantile(np.abs(1.0 - margins), doubted)), 1e-3)
+    return sample.theta, doubted * problem.n_rows, blur

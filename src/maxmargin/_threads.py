@@ -91,14 +91,14 @@ class Workers:
 
 
 @contextmanager
-def thread_pool(n_jobs: int | None) -> Iterator[Workers]:
+def thread_pool(n_jobs: int | None, most: int | None = None) -> Iterator[Workers]:
     """Workers for `n_jobs` as joblib counts it; None takes what BLAS is allowed."""
     with _single_threaded_blas.hold() as allowed:
         if n_jobs is None:
             count = min(allowed, _cores())
         else:
             count = n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
-        workers = Workers(count)
+        workers = Workers(count if most is None else min(count, most))
         try:
             yield workers
         finally:

@@ -1,7 +1,5 @@
 import pytest
 
-pytest.register_assert_rewrite("command_line")
-
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):

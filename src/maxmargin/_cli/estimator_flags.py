@@ -132,6 +132,25 @@ def _class_weights(words: list[str] | None) -> dict[str, float] | str | None:
     return weights
 
 
+def check_for_partitions(model: Any, loss: str, flag: str, for_table: bool) -> None:
+    """A table's sample chooses C and calibrates, so only a plain fit sees its partitions."""
+    searches = hasattr(model, "Cs")
+    if not hasattr(model, "penalty"):
+        obstacles = [f"--loss {loss}"]
+    elif searches and not for_table:
+        obstacles = ["-C auto"]
+    else:
+        obstacles = (model._template() if searches else model)._obstacles_to_partitions()
+        obstacles = [one for one in obstacles if not (for_table and one == "probability=True")]
+    if obstacles:
+        setting = obstacles[0]
+        setting = setting if setting[0] == "-" else _in_flags(setting, list(model.get_params()))
+        raise ValueError(
+            f"{setting} needs all the rows in memory, so it does not go with {flag}. Leave out one "
+            "of the two."
+        )
+
+
 def match_to_classes(model: Any, y: Array) -> None:
     """Settle what had to wait for the data. In --class-weight, +1 and 1 are the same class."""
     if getattr(model, "scoring", None) == "roc_auc" and len(np.unique(y)) > 2:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from maxmargin._cli.fit_flags import DecisionFlags, ModelFlags, RunFlags
+from maxmargin._cli.fit_flags import DecisionFlags, ModelFlags, RunFlags, ScaleFlags
 from maxmargin._cli.options import ColumnFlags, Data, Json, ReadingFlags
 
 
@@ -15,6 +15,7 @@ def fit(
     decision: DecisionFlags,
     model: ModelFlags,
     run: RunFlags,
+    scale: ScaleFlags,
     reading: ReadingFlags,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="MODEL", help="Save the model here.")
@@ -36,7 +37,7 @@ def fit(
     from maxmargin._formats.sources import open_data
 
     check_destinations([output, report], inputs=[data])
-    job = fitting.Job(model, run, output, as_json)
+    job = fitting.Job(model, run, scale, output, as_json)
     with open_data(data) as source:
         if table_flags.is_table(source, reading):
             if zero_based:

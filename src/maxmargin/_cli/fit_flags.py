@@ -128,3 +128,23 @@ class RunFlags:
     jobs: Annotated[int | None, Option(help="Threads. [default: every core]")] = None
     seed: Annotated[int | None, Option(help="Seeds sampling and shuffling.")] = None
     verbose: Annotated[bool, Option("--verbose", help="Print each step to standard error.")] = False
+
+
+@dataclass(frozen=True)
+class ScaleFlags:
+    """Parquet or svmlight data that is larger than memory."""
+
+    memory_limit: Annotated[
+        str | None,
+        Option(metavar="SIZE", help="Keep the rows on disk, and this process within, say, 2GB."),
+    ] = None
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Keep them on this Dask cluster's workers.")
+    ] = None
+
+    @property
+    def given(self) -> str | None:
+        """The flag that keeps the rows out of memory, if one does."""
+        if self.scheduler is not None:
+            return "--scheduler"
+        return None if self.memory_limit is None else "--memory-limit"

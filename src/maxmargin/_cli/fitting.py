@@ -3,13 +3,21 @@
 import warnings
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from maxmargin._cli import results, terminal
-from maxmargin._cli.estimator_flags import estimator_for, loss_for, match_to_classes
-from maxmargin._cli.fit_flags import ModelFlags, RunFlags
+from maxmargin._cli.estimator_flags import (
+    check_for_partitions,
+    estimator_for,
+    loss_for,
+    match_to_classes,
+)
+from maxmargin._cli.fit_flags import ModelFlags, RunFlags, ScaleFlags
+from maxmargin._cli.hosts import host_for
 from maxmargin._formats.data_files import read_training_data
+from maxmargin._formats.svmlight_partitions import svmlight_rows
 from maxmargin._formats.tables import DataSource, read_table
+from maxmargin._workflow.findings import TableFit
 from maxmargin._workflow.request import Request
 from maxmargin._workflow.storage import write_any
 
@@ -19,34 +27,41 @@ class Job(NamedTuple):
 
     model: ModelFlags
     run: RunFlags
+    scale: ScaleFlags
     output: Path | None
     as_json: bool
 
 
 def on_svmlight(source: DataSource, job: Job, zero_based: bool) -> None:
     loss = loss_for(job.model, is_scaled=False)
-    model = estimator_for(loss, job.model, job.run, for_table=False)
-    with terminal.activity("Reading"):
-        X, y, layout = read_training_data(source, zero_based)
-    match_to_classes(model, y)
-    with terminal.falling_gap():
-        model.fit(X, y)
+    model = _estimator(loss, job, for_table=False)
+    if job.scale.given:
+        with host_for(job.scale, job.run.jobs) as host:
+            with terminal.activity("Reading"):
+                rows, classes, layout = svmlight_rows(host, source, zero_based)
+            match_to_classes(model, classes)
+            with terminal.falling_gap():
+                model.fit(rows, None)
+        n_rows = sum(rows.lengths)
+    else:
+        with terminal.activity("Reading"):
+            X, y, layout = read_training_data(source, zero_based)
+        match_to_classes(model, y)
+        with terminal.falling_gap():
+            model.fit(X, y)
+        n_rows = len(y)
     if job.output:
         write_any(job.output, model, layout)
-    results.show_fit(model, loss, len(y), job.as_json)
+    results.show_fit(model, loss, n_rows, job.as_json)
 
 
 def on_table(source: DataSource, job: Job, request: Request, report: Path | None) -> None:
-    from maxmargin._workflow.fitting import fit_table  # loads scikit-learn's transformers
-
     loss = loss_for(job.model, is_scaled=not request.raw)
-    estimator = estimator_for(loss, job.model, job.run, for_table=True)
-    with terminal.activity("Reading") as describe:
-        # The reader's warnings belong in the report too.
-        with warnings.catch_warnings(record=True) as caught:
-            table = read_table(source, request.options)
-        fit = fit_table(table, estimator, request, describe)
-    fit = replace(fit, warnings=[str(each.message) for each in caught] + fit.warnings)
+    estimator = _estimator(loss, job, for_table=True)
+    if job.scale.given:
+        fit = _table_in_partitions(source, estimator, request, job)
+    else:
+        fit = _table_in_memory(source, estimator, request)
     terminal.warn(*fit.warnings)
     if job.output:
         write_any(job.output, fit.model)
@@ -56,3 +71,35 @@ def on_table(source: DataSource, job: Job, request: Request, report: Path | None
 
             write_report(report, fit)
     results.show_table_fit(fit, loss, job.as_json)
+
+
+def _estimator(loss: str, job: Job, for_table: bool) -> Any:
+    model = estimator_for(loss, job.model, job.run, for_table)
+    if job.scale.given:
+        check_for_partitions(model, loss, job.scale.given, for_table)
+    return model
+
+
+def _table_in_memory(source: DataSource, estimator: Any, request: Request) -> TableFit:
+    from maxmargin._workflow.fitting import fit_table  # loads scikit-learn's transformers
+
+    with terminal.activity("Reading") as describe:
+        # The reader's warnings belong in the report too.
+        with warnings.catch_warnings(record=True) as caught:
+            table = read_table(source, request.options)
+        fit = fit_table(table, estimator, request, describe)
+    return replace(fit, warnings=[str(each.message) for each in caught] + fit.warnings)
+
+
+def _table_in_partitions(
+    source: DataSource, estimator: Any, request: Request, job: Job
+) -> TableFit:
+    from maxmargin._workflow.large_table import fit_large_table
+
+    if source.kind != "parquet":
+        raise ValueError(
+            f"{job.scale.given} reads Parquet and svmlight, and {source.name} is neither. Save it "
+            "as Parquet, or leave the flag out."
+        )
+    with host_for(job.scale, job.run.jobs) as host, terminal.activity("Reading") as describe:
+        return fit_large_table(host, source, estimator, request, describe)

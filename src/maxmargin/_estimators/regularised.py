@@ -53,7 +53,7 @@ class RegularisedClassifier(CertifiedClassifier):
         settings: Settings,
         workers: Workers,
     ) -> Sequence[Outcome]:
-        obstacles = [setting for setting, is_set in self._not_in_partitions().items() if is_set]
+        obstacles = self._obstacles_to_partitions()
         if obstacles and is_partitioned(X):
             raise ValueError(
                 f"{obstacles[0]} needs all of X at hand, and this X is in partitions. Leave that "
@@ -72,6 +72,9 @@ class RegularisedClassifier(CertifiedClassifier):
             self._set_model(solutions, data.classes, frame.constant, rows.n_features, slice(None))
             self._keep_partitioned(solutions, data, X)
         return solutions
+
+    def _obstacles_to_partitions(self) -> list[str]:
+        return [setting for setting, is_set in self._not_in_partitions().items() if is_set]
 
     def _not_in_partitions(self) -> dict[str, bool]:
         """The settings that a fit in partitions lacks, and whether each is in use."""

@@ -44,7 +44,7 @@ class Spelling:
 def as_words(table: TextTable, column: str, options: TableOptions) -> pl.Series:
     """The cells, with null where the value is missing."""
     cells = table.cells[column].alias("cell")  # Polars takes a name such as ^a$ for a pattern
-    return without_marks(cells, MISSING_MARKS.union(options.missing))
+    return without_marks(cells.cast(pl.String), MISSING_MARKS.union(options.missing))
 
 
 def category_keys(words: pl.Series) -> pl.Series:
@@ -93,8 +93,12 @@ def guess_spelling(table: TextTable, column: str, options: TableOptions) -> Spel
 
 def as_numbers(table: TextTable, column: str, spelling: Spelling, options: TableOptions) -> Floats:
     """The column's numbers, or its dates as days since 1970, with NaN where they are missing."""
+    stored, is_date = table.cells[column], spelling.kind == "date"
+    if stored.dtype.is_numeric() and not (options.missing or is_date):
+        numbers = stored.cast(pl.Float64).to_numpy()
+        if not np.isinf(numbers).any():
+            return numbers
     cells = as_words(table, column, options)
-    is_date = spelling.kind == "date"
     values = None if is_date or spelling.thousands == "." else _plain_numbers(table, column, cells)
     if values is None:
         cells = without_marks(cells, NO_VALUE_MARKS)

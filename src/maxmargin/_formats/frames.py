@@ -1,5 +1,6 @@
 """Data frames, with their cells spelled as a CSV would spell them."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,12 @@ from maxmargin._formats.wording import as_seen
 _DEFAULT_NAMES = ("", 0), ("column_", 0), ("column_", 1)
 
 
-def frame_table(frame: Any, source: str, first_row: int = 1) -> TextTable:
+def as_text(table: TextTable) -> TextTable:
+    return replace(table, cells=table.cells.cast(pl.String))
+
+
+def typed_table(frame: Any, source: str, first_row: int = 1) -> TextTable:
+    """Its columns of numbers are not yet text, which only `cells.py` can do without."""
     if not isinstance(frame, pl.DataFrame):
         frame = _from_pandas(frame, source)
     check_width(frame.width, source)
@@ -33,7 +39,7 @@ def frame_table(frame: Any, source: str, first_row: int = 1) -> TextTable:
         name = positions[position] = has_header * as_seen(column.name) or f"#{position}"
         if column.dtype.is_numeric():
             typed.add(name)
-        columns.append(column.cast(pl.String).alias(name))
+        columns.append((column if name in typed else column.cast(pl.String)).alias(name))
     if not columns:
         raise ValueError(f"{source} has no column of numbers, dates or text.")
     check_names(positions.values(), source)

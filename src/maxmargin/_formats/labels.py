@@ -45,8 +45,11 @@ def read_labels(table: TextTable, column: str, options: TableOptions) -> Labels:
     return Labels(words.replace(merged).to_numpy(), present, merged)
 
 
-def as_classes(labels: Array, n_features: int, place: str) -> Array:
-    """Labels to train on, whole numbers as integers. Refuses what cannot be classes."""
+def as_classes(labels: Array, n_features: int, place: str, repeats: Sequence[int] = ()) -> Array:
+    """Labels to train on, whole numbers as integers. Refuses what cannot be classes.
+
+    With `repeats` the labels are distinct, and each stands for that many rows.
+    """
     if labels.dtype.kind == "f":
         is_whole = (labels == np.round(labels)) & (np.abs(labels) <= 2**53)
         if not is_whole.all():
@@ -56,14 +59,15 @@ def as_classes(labels: Array, n_features: int, place: str) -> Array:
                 "In a table, --target chooses its column."
             )
         labels = labels.astype(np.int64)
-    counts = Counter(labels.tolist())
-    classes = list(counts)
+    values = labels.tolist()
+    counts = Counter(dict(zip(values, repeats, strict=True)) if repeats else values)
+    classes, rows = list(counts), counts.total()
     if len(classes) == 1:
         raise ValueError(f"{place} holds one class, {quoted(classes[0])}. A fit needs two or more.")
-    limit = min(MAX_CLASSES, max(20, len(labels) // 2))
+    limit = min(MAX_CLASSES, max(20, rows // 2))
     if len(classes) > limit:
         raise ValueError(
-            f"{place} holds {len(classes):,} different values in {len(labels):,} rows, like an ID "
+            f"{place} holds {len(classes):,} different values in {rows:,} rows, like an ID "
             f"or a measurement. The target must hold classes, here at most {limit:,}."
         )
     if len(classes) * n_features > MAX_WEIGHTS:

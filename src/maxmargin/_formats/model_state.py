@@ -17,6 +17,7 @@ from maxmargin._estimators import (
     Perceptron,
 )
 from maxmargin._estimators.folds import DEFAULT_FOLDS
+from maxmargin._partitions import is_dask
 from maxmargin._solvers import Certificate
 
 # Whether a value suits the model. A check may rely on the attributes listed before its own.
@@ -89,6 +90,7 @@ _FITTED = {
     Perceptron: _LINEAR | _WALK,
 }
 _OPTIONAL = {"_calibration", "feature_names_in_", "_scheme", "_tie_order"}
+_DUAL_POINT = {"support_", "dual_coef_"}
 _TRAINING_ROWS = {"_support_vectors"}
 
 
@@ -112,7 +114,7 @@ def fitted_state(model: Any, include_rows: bool) -> dict[str, Any]:
     return {
         name: getattr(model, name) if include_rows or name not in _TRAINING_ROWS else None
         for name in _FITTED[type(model)]
-        if name in vars(model)
+        if name in vars(model) and not is_dask(vars(model)[name])
     }
 
 
@@ -122,8 +124,9 @@ def restore(class_name: str, params: dict[str, Any], state: dict[str, Any]) -> A
     if estimator is None:
         raise ValueError(f"unknown estimator, {class_name!r}")
     checks = _FITTED[estimator]
-    if state.get("certificate_", True) is None:  # an imported model has no dual point
+    if not state.keys() & _DUAL_POINT:  # it was imported, or its rows were never at hand
         checks = {name: check for name, check in checks.items() if name not in _SUPPORT}
+        state = {k: v for k, v in state.items() if k not in _TRAINING_ROWS or v is not None}
     if mismatched := (checks.keys() - _OPTIONAL - state.keys()) | (state.keys() - checks.keys()):
         raise ValueError(f"missing or unknown attributes, {sorted(mismatched)}")
     model = estimator(**params)

@@ -1,16 +1,17 @@
-"""A Parquet file, or a folder of them, a batch of rows at a time."""
+"""A Parquet file, or a folder of them, in pieces that can each be read alone."""
 
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
 import polars as pl
 
-from maxmargin._formats.frames import frame_table
+from maxmargin._formats.frames import as_text, typed_table
 from maxmargin._formats.sources import DataSource
 from maxmargin._formats.text_table import TextTable
 from maxmargin._formats.wording import listed
@@ -18,25 +19,89 @@ from maxmargin._formats.wording import listed
 # Each read decodes the row groups that it touches anew, so it is far larger than a batch.
 _READ_BYTES = 1 << 26
 _BATCHES_A_READ = 16
+_LEAST_ROWS = 100
 _ROW_NUMBERS = "__index_level_0__", "__null_dask_index__"  # of pandas and Dask
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
+@dataclass(frozen=True)
+class _File:
+    name: str
+    path: Path
+    folders: Path  # between the table's folder and the file
+
+    @contextmanager
+    def scan(self) -> Iterator[pl.LazyFrame]:
+        try:
+            scan = pl.scan_parquet(self.path, glob=False, hive_partitioning=False)
+            yield scan.drop(_ROW_NUMBERS, strict=False).with_columns(**_partition(self.folders))
+        except pl.exceptions.PolarsError as error:
+            raise ValueError(f"{self.name} cannot be read as Parquet. Write it again.") from error
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Consecutive rows of one file."""
+
+    source: str
+    file: _File
+    order: Sequence[int]  # where the file has each of the table's columns
+    start: int  # in the file
+    length: int
+    rows_before: int  # in the table
+    row_bytes: int  # in memory, going by the table's first rows
+
+    def table(self, positions: Sequence[int] = ()) -> TextTable:
+        """With numbers left as numbers. `positions`, counted from 1, picks columns."""
+        columns = [self.order[position - 1] for position in positions] or self.order
+        with self.file.scan() as scan:
+            frame = scan.slice(self.start, self.length).select(pl.nth(columns)).collect()
+        return typed_table(frame, self.source, self.rows_before + 1)
+
+
 def parquet_tables(source: DataSource) -> Iterator[TextTable]:
+    with parquet_pieces(source, _READ_BYTES) as pieces:
+        for table in map(Piece.table, pieces):
+            height = max(_LEAST_ROWS, -(-len(table.lines) // _BATCHES_A_READ))
+            for start in range(0, len(table.lines), height):
+                rows = slice(start, start + height)
+                yield as_text(replace(table, cells=table.cells[rows], lines=table.lines[rows]))
+
+
+@contextmanager
+def parquet_pieces(source: DataSource, size: int) -> Iterator[list[Piece]]:
+    """Each holds about this many bytes."""
+    pieces: list[Piece] = []
     columns: list[str] = []
-    first_row = 1
+    total = 0
     with _on_disk(source) as root:
         for path in _parts(root) if root.is_dir() else [root]:
             name = source.name if path == root else str(path)
-            for frame in _frames(path, _partition(path.relative_to(root)), name):
-                columns = columns or frame.columns
-                if unshared := sorted(set(columns).symmetric_difference(frame.columns)):
-                    raise ValueError(
-                        f"{name} differs from the files before it in the columns "
-                        f"{listed(unshared)}. Keep only one table's files in {source.name}."
-                    )
-                yield frame_table(frame[columns], source.name, first_row)
-                first_row += len(frame)
+            file = _File(name, path.absolute(), path.relative_to(root).parent)
+            with file.scan() as scan:
+                places = {column: j for j, column in enumerate(scan.collect_schema())}
+                rows = scan.select(pl.len()).collect().item()
+                if rows and not columns:
+                    columns, row_bytes = list(places), _row_bytes(scan)
+            if not rows:
+                continue
+            if unshared := sorted(places.keys() ^ columns):
+                raise ValueError(
+                    f"{name} differs from the files before it in the columns "
+                    f"{listed(unshared)}. Keep only one table's files in {source.name}."
+                )
+            order = [places[column] for column in columns]
+            height = max(_LEAST_ROWS, size // row_bytes)
+            for start in range(0, rows, height):
+                span = start, min(height, rows - start), total + start
+                pieces.append(Piece(source.name, file, order, *span, row_bytes))
+            total += rows
+        yield pieces
+
+
+def _row_bytes(scan: pl.LazyFrame) -> int:
+    head = scan.head(_LEAST_ROWS).collect()
+    return max(8 * head.width, int(head.estimated_size()) // len(head))
 
 
 @contextmanager
@@ -66,25 +131,10 @@ def _parts(folder: Path) -> list[Path]:
     return sorted(parts, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
 
 
-def _partition(path: Path) -> dict[str, pl.Expr]:
+def _partition(folders: Path) -> dict[str, pl.Expr]:
     """The columns that a partitioned table keeps in its folders' names, as in `year=2024`."""
-    steps = (step.split("=", 1) for step in path.parent.parts if "=" in step)
+    steps = (step.split("=", 1) for step in folders.parts if "=" in step)
     return {
         unquote(name): pl.lit(None if value == _NO_PARTITION else unquote(value), pl.String)
         for name, value in steps
     }
-
-
-def _frames(path: Path, partition: dict[str, pl.Expr], name: str) -> Iterator[pl.DataFrame]:
-    try:
-        scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
-        scan = scan.drop(_ROW_NUMBERS, strict=False).with_columns(**partition)
-        sample = scan.head(100).collect()
-        row_bytes = max(1, 8 * sample.width, int(sample.estimated_size()) // max(1, len(sample)))
-        rows = max(100, _READ_BYTES // _BATCHES_A_READ // row_bytes)
-        step = rows * _BATCHES_A_READ
-        # Slices, since collect_batches reads far ahead of a slow consumer.
-        for start in range(0, scan.select(pl.len()).collect().item(), step):
-            yield from scan.slice(start, step).collect().iter_slices(rows)
-    except pl.exceptions.PolarsError as error:
-        raise ValueError(f"{name} cannot be read as Parquet. Write it again.") from error

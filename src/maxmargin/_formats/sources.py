@@ -64,6 +64,17 @@ def open_data(path: FilePath) -> Iterator[DataSource]:
             raise ValueError(f"{name} cannot be unpacked ({error}). Copy it again.") from error
 
 
+def shared_path(source: DataSource) -> Path:
+    """Where a cluster's workers find it."""
+    path = Path(source.name).absolute()
+    if not (source.path or (source.is_svmlight and path.is_file())):
+        raise ValueError(
+            f"A cluster's workers cannot read {source.name}. Save it as a plain file in a folder "
+            "that they share."
+        )
+    return path
+
+
 def _only_file(archive: zipfile.ZipFile, name: str) -> io.BufferedReader:
     files = [
         entry

@@ -10,7 +10,7 @@ import polars as pl
 from maxmargin._formats.body import tables_of_grids
 from maxmargin._formats.dates import shows_day_first
 from maxmargin._formats.delimited import delimited_grids
-from maxmargin._formats.frames import frame_table
+from maxmargin._formats.frames import as_text, typed_table
 from maxmargin._formats.numerals import shows_decimal_comma
 from maxmargin._formats.parquet import parquet_tables
 from maxmargin._formats.sources import DataSource, open_data
@@ -24,8 +24,10 @@ __all__ = [
     "TextTable",
     "open_data",
     "read_table",
+    "refuse_idle_flags",
     "table_batches",
     "table_of_frame",
+    "with_spelling_rules",
 ]
 
 MAX_BYTES = 1 << 31
@@ -45,7 +47,7 @@ def read_table(
         if size > MAX_BYTES:
             raise ValueError(
                 f"{source.name} passes the limit of {MAX_BYTES >> 30} GiB for a table. "
-                "Take a sample of its rows, or write it in svmlight format."
+                "Take a sample of its rows, or fit it from Parquet with --memory-limit."
             )
     cells = pl.concat([batch.cells for batch in batches], rechunk=True)
     return replace(batches[0], cells=cells, lines=np.concatenate([b.lines for b in batches]))
@@ -61,7 +63,7 @@ def table_batches(
     first = None
     for batch in _batches(source, options, expected or ()):
         check_cell_lengths(batch)
-        first = first or _with_spelling_rules(batch, options)
+        first = first or with_spelling_rules(batch, options)
         yield replace(first, cells=batch.cells, lines=batch.lines)
     if first is None:
         raise ValueError(f"{source.name} holds no rows.")
@@ -69,9 +71,9 @@ def table_batches(
 
 def table_of_frame(frame: Any) -> TextTable:
     """A pandas or Polars data frame. Every row is kept."""
-    table = frame_table(frame, "the frame")
+    table = as_text(typed_table(frame, "the frame"))
     check_cell_lengths(table)
-    return _with_spelling_rules(table, TableOptions())
+    return with_spelling_rules(table, TableOptions())
 
 
 def _batches(
@@ -79,7 +81,7 @@ def _batches(
 ) -> Iterator[TextTable]:
     if source.is_svmlight and options.separator is None:
         raise ValueError(f"{source.name} is an svmlight file. This model needs a table.")
-    _refuse_idle_flags(source, options)
+    refuse_idle_flags(source, options)
     guesses: list[Guess] = []
     if source.kind == "parquet":
         yield from parquet_tables(source)
@@ -92,7 +94,7 @@ def _batches(
         yield from tables_of_grids(grids, source.name, options, expected, guesses)
 
 
-def _refuse_idle_flags(source: DataSource, options: TableOptions) -> None:
+def refuse_idle_flags(source: DataSource, options: TableOptions) -> None:
     for_text = ["separator", "quoting", "encoding"]
     kind, idle = {
         "parquet": ("a Parquet file", [*for_text, "header", "skip", "sheet"]),
@@ -103,7 +105,7 @@ def _refuse_idle_flags(source: DataSource, options: TableOptions) -> None:
             raise ValueError(f"{source.name} is {kind}. Leave out --{flag}.")
 
 
-def _with_spelling_rules(table: TextTable, options: TableOptions) -> TextTable:
+def with_spelling_rules(table: TextTable, options: TableOptions) -> TextTable:
     """Let the cells that can be read in one way only settle those like 1,234 and 01/02/2024."""
     head = table.cells.head(max(10, _SAMPLE_CELLS // table.cells.width))
     text = [column for column in head if column.name not in table.typed]

@@ -133,8 +133,9 @@ def check_cell_lengths(table: TextTable) -> None:
 def unpadded(cells: pl.DataFrame) -> pl.DataFrame:
     # Joined files leave byte-order marks inside, and old exports end with NUL or Ctrl-Z.
     padding = " \t\r\n\0\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
-    cells = cells.select(pl.all().str.strip_chars(padding))
-    return cells.select(pl.when(pl.all() != "").then(pl.all()))
+    text = pl.col(pl.String)
+    cells = cells.with_columns(text.str.strip_chars(padding))
+    return cells.with_columns(pl.when(text != "").then(text))
 
 
 def count_left_out(left_out: dict[str, int], what: str, count: int) -> None:

@@ -27,6 +27,7 @@ class DaskHost(Host):
     """Leaving its `with` block lets go of all that it kept on the workers."""
 
     most_taken = 0.4
+    partition_bytes = 2**25
 
     def __init__(self) -> None:
         self.is_cluster = hasattr(getattr(get_scheduler(), "__self__", None), "scheduler_info")

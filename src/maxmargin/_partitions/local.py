@@ -1,6 +1,6 @@
 """Partitions on this machine's disk, visited a few at a time by the fit's threads."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import chain
 from typing import Any, TypeVar
@@ -21,10 +21,11 @@ _COPIES_IN_A_VISIT = 4
 class LocalHost(Host):
     def __init__(self, workers: Workers, room: int = DEFAULT_ROOM) -> None:
         self.room, self._workers = room, workers
+        self.partition_bytes = min(_PARTITION_BYTES, room // (_COPIES_IN_A_VISIT * workers.count))
 
-    @property
-    def partition_bytes(self) -> int:
-        return min(_PARTITION_BYTES, self.room // (_COPIES_IN_A_VISIT * self._workers.count))
+    def hold(self, values: Iterable[Any]) -> list[Any]:
+        """As `keep`, for values that come one after another."""
+        return list(map(self._shelf().put, values))
 
     def gather(self, job: Job, inputs: Inputs) -> list[Any]:
         return list(chain.from_iterable(self._pass(job, inputs, list)))
@@ -33,7 +34,7 @@ class LocalHost(Host):
         return reduce(added, self._pass(job, inputs, lambda results: reduce(added, results)))
 
     def keep(self, job: Job, inputs: Inputs) -> Sequence[Any]:
-        shelf = Shelf(in_memory=self.room // 4)
+        shelf = self._shelf()
         runs = self._pass(job, inputs, lambda results: list(map(shelf.put, results)))
         return list(chain.from_iterable(runs))
 
@@ -41,6 +42,9 @@ class LocalHost(Host):
         results = self.gather(job, inputs)
         in_order = (result[group] for group in range(groups) for result in results)
         return [np.concatenate(pieces, axis=-1) for pieces in zip(like, *in_order, strict=True)]
+
+    def _shelf(self) -> Shelf:
+        return Shelf(in_memory=self.room // 4)
 
     def _pass(
         self, job: Job, inputs: Inputs, collect: Callable[[Iterator[Any]], Result]

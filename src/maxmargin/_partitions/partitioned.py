@@ -60,6 +60,7 @@ class Host(ABC):
 
     room = DEFAULT_ROOM  # bytes of rows that the driver may hold
     most_taken = 1.0  # the share of all rows that it may hold
+    partition_bytes: int  # what suits it, for those who cut the rows
 
     @abstractmethod
     def gather(self, job: Job, inputs: Inputs) -> list[Any]:

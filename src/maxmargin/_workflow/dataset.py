@@ -8,7 +8,7 @@ from scipy import sparse
 
 from maxmargin._formats.wording import counted
 from maxmargin._types import Floats, Indices
-from maxmargin._workflow.features import Category, Inputs, Quantity, Schema, Text, keys_of
+from maxmargin._workflow.features import Category, Feature, Inputs, Quantity, Schema, Text, keys_of
 from maxmargin._workflow.findings import Column
 from maxmargin._workflow.roles import Parsed
 from maxmargin._workflow.words import Words
@@ -28,27 +28,36 @@ def assemble(parsed: list[Parsed], rows: int) -> tuple[Schema, Inputs, list[Colu
     numbers: list[Floats] = []
     codes: list[Indices] = []
     counts: list[sparse.csr_array] = []
-    for name, role, values, spelling, detail in parsed:
-        gaps = 0
-        if isinstance(values, np.ndarray):
+    for name, role, values, spelling, reason in parsed:
+        if values is None:
+            columns.append(Column(name, role, reason))
+        elif isinstance(values, np.ndarray):
             assert spelling is not None
             gaps = int(np.isnan(values).sum())
             low, high = float(np.nanmin(values)), float(np.nanmax(values))
             schema.quantities.append(quantity := Quantity(name, spelling, low, high, gaps > 0))
             numbers.append(values)
-            detail = quantity.extent
-        elif values is not None and role == "category":
-            gaps = values.null_count()
+            columns.append(column_of(quantity, gaps))
+        elif role == "category":
             schema.categories.append(category := Category.of(name, values))
             codes.append(category.codes(values))
-            detail = counted(len(category.keys) - (gaps > 0), "level")
-        elif values is not None:
-            gaps, words = values.null_count(), Words.of(values)
-            schema.texts.append(text := Text(name, words.vocabulary(), gaps > 0))
+            columns.append(column_of(category, values.null_count()))
+        else:
+            words = Words.of(values)
+            schema.texts.append(text := Text(name, words.vocabulary(), values.has_nulls()))
             counts.append(words.counts(text.vocabulary))
-            detail = counted(len(text.vocabulary), "word")
-        columns.append(Column(name, role, f"{detail}, {gaps:,} missing" if gaps else detail))
+            columns.append(column_of(text, values.null_count()))
     return schema, schema.stacked(rows, numbers, codes, counts), columns
+
+
+def column_of(feature: Feature, gaps: int) -> Column:
+    if isinstance(feature, Quantity):
+        detail = feature.extent
+    elif isinstance(feature, Category):
+        detail = counted(len(feature.keys) - feature.has_gaps, "level")
+    else:
+        detail = counted(len(feature.vocabulary), "word")
+    return Column(feature.name, feature.role, f"{detail}, {gaps:,} missing" if gaps else detail)
 
 
 def first_copies(parsed: list[Parsed]) -> Indices:

@@ -1,7 +1,8 @@
 """From a table of text to a tested, certified model."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -18,9 +19,9 @@ from maxmargin._workflow.metrics import summarise
 from maxmargin._workflow.preparation import PreparedTable, prepare
 from maxmargin._workflow.request import Request
 from maxmargin._workflow.table_model import TableModel
-from maxmargin._workflow.training import put_to_test, train
+from maxmargin._workflow.training import FinalFit, fit_in_memory, put_to_test, train
 
-__all__ = ["Request", "fit_table"]
+__all__ = ["Request", "fit_prepared", "fit_table", "gathered_warnings"]
 
 _SAMPLE_ROWS = 2_000
 _SAMPLE_ROWS_A_CLASS = 50
@@ -33,20 +34,35 @@ def fit_table(
 
     The estimator is left as it is. `LinearSVMCV` and `LogisticRegressionCV` ask for C to be chosen.
     """
+    with gathered_warnings() as messages:
+        describe("Reading the columns")
+        ready = prepare(table, request, estimator.class_weight)
+        fit = fit_prepared(ready, estimator, request, fit_in_memory, describe)
+    return replace(fit, warnings=messages)
+
+
+@contextmanager
+def gathered_warnings() -> Iterator[list[str]]:
+    """The list is filled when the block ends."""
+    messages: list[str] = []
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        fit = _fit(table, estimator, request, describe)
-    return replace(fit, warnings=list(dict.fromkeys(str(one.message) for one in caught)))
+        yield messages
+    messages += dict.fromkeys(str(one.message) for one in caught)
 
 
-def _fit(
-    table: TextTable, estimator: Any, request: Request, describe: Callable[[str], None]
+def fit_prepared(
+    ready: PreparedTable,
+    estimator: Any,
+    request: Request,
+    fit_finally: FinalFit,
+    describe: Callable[[str], None],
 ) -> TableFit:
-    describe("Reading the columns")
-    ready = prepare(table, request, estimator.class_weight)
+    table = ready.table
     learner, data, schema = _learner(estimator, ready, request), ready.data, ready.schema
 
     test = put_to_test(learner, data, request, describe)
-    encoding, X, fitted, decision = train(learner, data, request, test and test.C, describe)
+    final, decision = train(learner, data, request, test and test.C, fit_finally, describe)
+    encoding, X, fitted, _ = final
     strengths = strengths_of(encoding.blocks(schema), X, decision.folded_into(fitted)[0])
     model = TableModel(
         ready.heading, table.options, ready.columns, schema, encoding, fitted, decision, strengths
@@ -64,7 +80,7 @@ def _fit(
         source=table.source,
         rows=len(data.labels),
         class_counts=ready.class_counts,
-        left_out=ready.left_out,
+        left_out=table.left_out,
         guesses=guesses,
         columns=ready.columns,
         warnings=[],

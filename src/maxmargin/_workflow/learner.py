@@ -58,7 +58,7 @@ class Learner:
             verbose=False,
         )
 
-    def fit_loosely(self, X: Any, labels: Indices, C: float | None, alone: bool) -> Any:
+    def fit_loosely(self, X: Any, labels: Indices | None, C: float | None, alone: bool) -> Any:
         """Unless the fit is `alone`, other folds have the other threads."""
         model = self.loose(C)
         if not alone:
@@ -74,11 +74,11 @@ class Learner:
             self.statuses.add(model.certificate_.status)
         return model
 
-    def fit_finally(self, X: Any, labels: Indices, C: float | None) -> Any:
+    def fit_finally(self, X: Any, y: Array | None, C: float | None) -> Any:
         model = self.plain(C)
         if limit := model.max_time:
             model.max_time = max(self._time_left(1.0) or 0.0, (1.0 - _VALIDATION_SHARE) * limit)
-        return model.fit(X, self.classes[labels]).set_params(max_time=limit)
+        return model.fit(X, y).set_params(max_time=limit)
 
     def outcomes(self, labels: Indices) -> Outcomes:
         """With the fit's own weights, or calibration would undo them."""

@@ -23,13 +23,13 @@ from maxmargin._workflow.target import labelled_rows
 
 @dataclass(frozen=True)
 class PreparedTable:
+    table: TextTable  # the rows that count
     heading: Heading
     columns: list[Column]
     schema: Schema
     data: Dataset
     classes: Array
     class_weight: Any  # naming the classes as the table does
-    left_out: dict[str, int]
     guesses: list[Guess]
 
     @property
@@ -38,8 +38,7 @@ class PreparedTable:
 
 
 def prepare(table: TextTable, request: Request, class_weight: Any = None) -> PreparedTable:
-    names = table.cells.columns
-    target = names[-1] if request.target is None else table.column(request.target)
+    names, target = table.cells.columns, request.target_in(table)
     roles = {table.column(name): role for name, role in request.roles.items()}
     if (role := roles.pop(target, None)) not in (None, "category"):
         raise ValueError(f"{quoted(target)} is the target, so its --role can only be category.")
@@ -61,9 +60,7 @@ def prepare(table: TextTable, request: Request, class_weight: Any = None) -> Pre
         guesses.append(Guess("target", target, "--target"))
     ids = [one.name for one in parsed if one.reason == ID]
     heading = Heading(names, table.has_header, target, ids)
-    return PreparedTable(
-        heading, columns, schema, data, classes, class_weight, table.left_out, guesses
-    )
+    return PreparedTable(table, heading, columns, schema, data, classes, class_weight, guesses)
 
 
 def _spelling_guesses(quantities: list[Quantity], rules: TableOptions) -> list[Guess]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from maxmargin._formats.labels import match_classes
-from maxmargin._formats.tables import TableOptions
+from maxmargin._formats.tables import TableOptions, TextTable
 from maxmargin._types import Array
 from maxmargin._workflow.findings import Role
 
@@ -29,6 +29,9 @@ class Request:
                 raise ValueError(
                     f"{flag} must be above 0 and at most 1, such as 0.8, not {share:g}."
                 )
+
+    def target_in(self, table: TextTable) -> str:
+        return table.cells.columns[-1] if self.target is None else table.column(self.target)
 
     def positive_among(self, classes: Array) -> int | None:
         """Its position, if there are two classes. By default it is the second: Yes, true, 1."""

@@ -66,7 +66,7 @@ def _as_told(table: TextTable, name: str, role: Role, rows: int) -> Parsed:
             f"{table.source}, column {quoted(name)} does not hold {role}s, but {spelling.kind} "
             f"such as {quoted(words.drop_nulls()[0])}. Correct its cells, or give it another role."
         )
-    return Parsed(name, role, _numbers(table, name, spelling), spelling)
+    return Parsed(name, role, checked_numbers(table, name, spelling), spelling)
 
 
 def _guessed(table: TextTable, name: str, rows: int) -> Parsed:
@@ -83,7 +83,7 @@ def _guessed(table: TextTable, name: str, rows: int) -> Parsed:
         return Parsed(name, "ignored", reason="empty")
     if spelling.kind == "words":
         return _of_words(name, as_words(table, name, table.options), rows)
-    numbers = _numbers(table, name, spelling)
+    numbers = checked_numbers(table, name, spelling)
     if (numbers == numbers[0]).all():
         return Parsed(name, "ignored", reason="constant")
     if spelling.kind == "number" and _is_serial(name, numbers, rows):
@@ -123,7 +123,7 @@ def _is_serial(name: str, numbers: Floats, rows: int) -> bool:
     return len(distinct) >= 0.99 * rows and bool(is_packed or _NAMED_SERIAL.search(name))
 
 
-def _numbers(table: TextTable, name: str, spelling: Spelling) -> Floats:
+def checked_numbers(table: TextTable, name: str, spelling: Spelling) -> Floats:
     numbers = as_numbers(table, name, spelling, table.options)
     if (huge := np.abs(numbers) > MAX_NUMBER).any():
         raise ValueError(

@@ -49,7 +49,7 @@ def compare_table(
         compare_on(contest, models, announce),
         ready.heading.target,
         ready.class_counts,
-        ready.left_out,
+        ready.table.left_out,
         ready.guesses,
         ready.columns,
     )

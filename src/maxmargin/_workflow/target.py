@@ -18,6 +18,9 @@ MAX_CLASSES = 500  # each costs a fit on every fold, at every C
 _MOST_NUMBERED_CLASSES = 30
 _LEAST_IDS = 5
 
+# Why rows are left out.
+NO_LABEL, NO_WEIGHT = "rows with no label", "rows of weight 0"
+
 
 class Labelled(NamedTuple):
     table: TextTable  # only the rows that count; `left_out` has the rest
@@ -36,7 +39,7 @@ def labelled_rows(table: TextTable, target: str, class_weight: Any, is_category:
             f"{place} holds one class, {quoted(read.values[0])}, and no label in its other rows. "
             "If those are a second class, write its name in them."
         )
-    table = only(table, read.present, "rows with no label")
+    table = only(table, read.present, NO_LABEL)
     values = as_classes(read.values, table.cells.width - 1, place)
     classes, labels = np.unique(values, return_inverse=True)
     _refuse_measurements(classes, len(labels), place, is_category)
@@ -58,7 +61,7 @@ def labelled_rows(table: TextTable, target: str, class_weight: Any, is_category:
         raise ValueError("--class-weight must leave two classes with a weight above 0.")
     counts = weights > 0.0
     return Labelled(
-        only(table, counts[labels], "rows of weight 0"),
+        only(table, counts[labels], NO_WEIGHT),
         classes[counts],
         (np.cumsum(counts) - 1)[labels[counts[labels]]],
         dict(zip(classes[counts].tolist(), weights[counts].tolist(), strict=True)),

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -16,7 +16,7 @@ from maxmargin._workflow.encoding import Encoding, encoded_sides
 from maxmargin._workflow.findings import HeldOut
 from maxmargin._workflow.learner import Learner
 from maxmargin._workflow.request import Request
-from maxmargin._workflow.search import out_of_fold
+from maxmargin._workflow.search import OutOfFold, out_of_fold
 from maxmargin._workflow.splits import grouped_folds
 
 _PARTS = 5
@@ -30,11 +30,22 @@ class Trial(NamedTuple):
     C: float | None  # as chosen without the held-out rows, if that was done just once
 
 
-class Trained(NamedTuple):
+class Final(NamedTuple):
     encoding: Encoding
-    X: Any
+    X: Any  # the dataset's rows
     estimator: Any
-    decision: Decision
+    raw: Floats  # their scores, as far as can be from fits that did not see them
+
+
+# Fits all the rows, with the C that the folds chose.
+FinalFit: TypeAlias = Callable[[Learner, Dataset, OutOfFold], Final]
+
+
+def fit_in_memory(learner: Learner, data: Dataset, inner: OutOfFold) -> Final:
+    encoding = Encoding.learn(data.inputs, learner.raw)
+    X = encoding.transform(data.inputs)
+    estimator = learner.fit_finally(X, learner.classes[data.labels], inner.C)
+    return Final(encoding, X, estimator, inner.over(estimator, X))
 
 
 def put_to_test(
@@ -54,7 +65,7 @@ def put_to_test(
     for number, fold in enumerate(folds[:1] if once else folds, start=1):
         describe("Validating" if once else f"Validating, part {number} of {len(folds)}")
         labels = data.labels[fold.train]
-        with _quiet_about_convergence():
+        with quiet_about_convergence():
             inner = out_of_fold(learner, data.take(fold.train), C=None)
             seen, unseen = encoded_sides(data.inputs, fold.train, fold.test, learner.raw)
             fitted = learner.fit_loosely(seen, labels, inner.C, alone=True)
@@ -73,17 +84,16 @@ def train(
     data: Dataset,
     request: Request,
     C: float | None,
+    fit_finally: FinalFit,
     describe: Callable[[str], None],
-) -> Trained:
+) -> tuple[Final, Decision]:
     """The final model, certified on all rows. A C of None is chosen, if one may be."""
     describe("Choosing C" if C is None and learner.searches else "Calibrating")
-    with _quiet_about_convergence():
+    with quiet_about_convergence():
         inner = out_of_fold(learner, data, C)
     describe("Fitting")
-    encoding = Encoding.learn(data.inputs, learner.raw)
-    X = encoding.transform(data.inputs)
-    estimator = learner.fit_finally(X, data.labels, inner.C)
-    decision, precision = _decide(learner, inner.over(estimator, X), data.labels, request)
+    final = fit_finally(learner, data, inner)
+    decision, precision = _decide(learner, final.raw, data.labels, request)
     if request.precision is not None and precision < request.precision:
         raise ValueError(
             f"No threshold reaches a precision of {request.precision:g} on held-out rows. The best "
@@ -96,7 +106,7 @@ def train(
             ConvergenceWarning,
             stacklevel=2,
         )
-    return Trained(encoding, X, estimator, decision)
+    return final, decision
 
 
 def _decide(
@@ -114,6 +124,6 @@ def _decide(
     return replace(decision, cutoff=cutoff), precision
 
 
-def _quiet_about_convergence() -> AbstractContextManager[None]:
+def quiet_about_convergence() -> AbstractContextManager[None]:
     """`train` gives one warning for all the folds."""
     return warnings.catch_warnings(action="ignore", category=ConvergenceWarning)

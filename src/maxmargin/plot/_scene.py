@@ -10,6 +10,7 @@ from sklearn.utils import check_array, column_or_1d
 
 from maxmargin._estimators.frames import naming_bad_columns
 from maxmargin._matrices import linear_scores
+from maxmargin._partitions import is_dask
 from maxmargin._types import ArrayLike, Floats, Indices
 from maxmargin.textbook._arguments import is_vector
 
@@ -41,6 +42,10 @@ class Scene:
 
 
 def scene_of(model: Any, X: ArrayLike, y: ArrayLike, feature_names: Sequence[str] | None) -> Scene:
+    if is_dask(X):
+        raise ValueError(
+            "A picture would collect all of a Dask X. Compute a sample, and pass that."
+        )
     columns = getattr(X, "columns", None)
     with naming_bad_columns(X):
         floats = [np.float64, np.float32]

@@ -10,11 +10,14 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import check_array
 
+from maxmargin._partitions import is_dask
 from maxmargin._types import Floats
 
 
 def as_points(X: Any, n_labels: int) -> Floats | sparse.csr_array:
     """A float64 copy of X with a point in each row. A vector is one feature."""
+    if is_dask(X):
+        raise ValueError("A cost would collect all of a Dask X. Compute a sample, and pass that.")
     points = check_array(
         X, accept_sparse="csr", dtype=np.float64, ensure_2d=False, copy=True, input_name="X"
     )

@@ -18,7 +18,7 @@ from maxmargin._solvers.stall import StallWatch
 from maxmargin._types import Floats
 
 # One pass of the line search tries steps in these proportions.
-_LENGTHS = 0.7 ** np.arange(16)
+_LENGTHS = 0.7 ** np.arange(16.0)
 _MAX_SEARCH_PASSES = 8
 _STILL_STEEP = 0.7  # of the first slope: with no curvature, a step has no natural length
 _ENOUGH_DECREASE = 0.1  # of the decrement, which is twice the decrease promised
@@ -80,7 +80,7 @@ class Newton:
         full = self.point_at(point.theta + direction)
         slope = float(np.vdot(full.gradient, direction)) / decrement
         if slope < -_STILL_STEEP:
-            return self.search_along(point, direction, 1.0 / _LENGTHS[::-1]), decrement
+            return self.search_along(point, direction, np.reciprocal(_LENGTHS[::-1])), decrement
         if slope <= 1e-3 or full.primal <= point.primal - _ENOUGH_DECREASE * decrement:
             return full, decrement
         return self.search_along(point, direction, _LENGTHS), decrement

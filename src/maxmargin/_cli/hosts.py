@@ -1,0 +1,62 @@
+"""Where the rows stay under --memory-limit or --scheduler."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+
+from maxmargin._cli import terminal
+from maxmargin._cli.fit_flags import ScaleFlags
+from maxmargin._formats.wording import quoted
+from maxmargin._partitions import DEFAULT_ROOM, Host, LocalHost
+from maxmargin._threads import thread_pool
+
+_SIZE = re.compile(r"(?i)\s*(\d+\.?\d*(?:e\d)?|\.\d+)\s*(?:([kmgt])(i?))?b?\s*")
+# What Python and the libraries take before any row is read.
+_IDLE_BYTES = 300 * 10**6
+# The rows in hand, their copy inside a solver, and the partitions being visited.
+_ROOMS = 3
+_LEAST_ROOM = 2**20
+_ROOM_FOR_A_THREAD = 2**25
+_CONNECT_SECONDS = 10
+
+
+@contextmanager
+def host_for(flags: ScaleFlags, n_jobs: int | None) -> Iterator[Host]:
+    room = DEFAULT_ROOM if flags.memory_limit is None else _room_within(flags.memory_limit)
+    if flags.scheduler is None:
+        with thread_pool(n_jobs, most=1 + room // _ROOM_FOR_A_THREAD) as workers:
+            yield LocalHost(workers, room)
+        return
+    if not find_spec("distributed"):
+        raise ValueError("--scheduler needs Dask. Run: pip install 'maxmargin[dask]'")
+    from distributed import Client
+
+    from maxmargin._partitions.dask_host import DaskHost
+
+    try:
+        client = Client(flags.scheduler, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise ValueError(
+            f"No Dask scheduler answers at {quoted(flags.scheduler)}. Give the address that "
+            "`dask scheduler` prints, such as tcp://127.0.0.1:8786."
+        ) from error
+    with client, DaskHost() as host:
+        if not client.nthreads():
+            terminal.note("The cluster has no workers yet. Waiting for `dask worker ADDRESS`.")
+        host.room = room
+        yield host
+
+
+def _room_within(text: str) -> int:
+    found = _SIZE.fullmatch(text)
+    if not found or not float(found[1]):
+        raise ValueError(f"--memory-limit takes a size such as 800MB or 2GB, not {quoted(text)}.")
+    number, prefix, binary = found.groups("")
+    limit = float(number) * (1024 if binary else 1000) ** " kmgt".index(prefix.lower() or " ")
+    if limit < _IDLE_BYTES:
+        terminal.warn(
+            f"Python and its libraries take about {_IDLE_BYTES // 10**6} MB, so --memory-limit "
+            f"{text} can only bound the rows in memory."
+        )
+    return int(max((limit - _IDLE_BYTES) / _ROOMS, min(limit, _IDLE_BYTES) / 8, _LEAST_ROOM))

@@ -12,7 +12,7 @@ from maxmargin._cli.options import ReadingFlags
 from maxmargin._cli.table_flags import is_table, label_map, options_for, refuse_for_svmlight
 from maxmargin._formats.data_files import feature_batches, read_test_data
 from maxmargin._formats.files import write_atomically
-from maxmargin._formats.layouts import Layout
+from maxmargin._formats.layouts import SvmlightLayout
 from maxmargin._formats.predictions import predictions_of, write_predictions
 from maxmargin._formats.tables import (
     DataSource,
@@ -31,7 +31,7 @@ from maxmargin._workflow.table_model import TableModel
 
 class Job(NamedTuple):
     model: Any
-    layout: Layout | None
+    layout: SvmlightLayout | None
     source: DataSource
     options: TableOptions
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from maxmargin._formats.files import write_atomically
-from maxmargin._formats.layouts import Layout, SvmlightLayout
+from maxmargin._formats.layouts import SvmlightLayout
 from maxmargin._formats.liblinear_writer import write_liblinear
 
 
-def export_liblinear(path: Path, model: Any, layout: Layout | None) -> None:
+def export_liblinear(path: Path, model: Any, layout: SvmlightLayout | None) -> None:
     with write_atomically(path) as stream:
         write_liblinear(model, stream)
     if layout == SvmlightLayout(zero_based=True):

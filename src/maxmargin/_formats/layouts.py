@@ -1,7 +1,6 @@
 """What a model file remembers of its svmlight training file, so that later files line up."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 
 @dataclass(frozen=True)
@@ -9,6 +8,3 @@ class SvmlightLayout:
     """The index base. The width is the model's own."""
 
     zero_based: bool
-
-
-Layout: TypeAlias = SvmlightLayout

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, TypeAlias
 import numpy as np
 
 from maxmargin._formats.files import FilePath, name_of, write_atomically
-from maxmargin._formats.layouts import Layout, SvmlightLayout
+from maxmargin._formats.layouts import SvmlightLayout
 from maxmargin._formats.liblinear_reader import looks_like_liblinear, read_liblinear
 from maxmargin._formats.model_state import fitted_state, restore, saved_params
 from maxmargin._formats.model_values import decode, encode
@@ -22,7 +22,7 @@ MAX_HEADER_BYTES = 1 << 28
 _HEADER = "model.json"
 
 # How data reaches the estimator. A dict is the state of a table model, which its own module checks.
-StoredLayout: TypeAlias = Layout | dict[str, Any] | None
+StoredLayout: TypeAlias = SvmlightLayout | dict[str, Any] | None
 
 
 class _Refusal(Exception):
@@ -102,7 +102,7 @@ def _read_archive(stream: BinaryIO) -> tuple[Any, StoredLayout]:
         state={name: decode(value, arrays) for name, value in header["state"].items()},
     )
     layout = decode(header["layout"], arrays)
-    if not isinstance(layout, Layout | dict | None):
+    if not isinstance(layout, SvmlightLayout | dict | None):
         raise ValueError("the layout does not fit the model")
     return model, layout
 

@@ -5,7 +5,7 @@ from typing import Any
 from sklearn.base import BaseEstimator
 
 from maxmargin._formats.files import FilePath
-from maxmargin._formats.layouts import Layout
+from maxmargin._formats.layouts import SvmlightLayout
 from maxmargin._formats.model_file import read_model, reporting_damage, write_model
 
 
@@ -41,7 +41,7 @@ def load(path: FilePath) -> Any:
 
 
 def write_any(
-    path: FilePath, model: Any, layout: Layout | None = None, include_rows: bool = False
+    path: FilePath, model: Any, layout: SvmlightLayout | None = None, include_rows: bool = False
 ) -> None:
     if not isinstance(model, BaseEstimator):
         from maxmargin._workflow.table_model import TableModel
@@ -53,7 +53,7 @@ def write_any(
     write_model(path, model, layout, include_rows)
 
 
-def read_any(path: FilePath) -> tuple[Any, Layout | None]:
+def read_any(path: FilePath) -> tuple[Any, SvmlightLayout | None]:
     """A table model has no layout: it knows its own columns."""
     estimator, layout = read_model(path)
     if not isinstance(layout, dict):

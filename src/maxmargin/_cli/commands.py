@@ -1,5 +1,7 @@
 """The commands and their options. Each imports what it needs, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -31,6 +33,9 @@ class ExportFormat(StrEnum):
 
 
 def main() -> None:
+    # Or the collector spends a second walking the libraries, as they load and again at exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for labels that the locale lacks
     app(prog_name="maxmargin")

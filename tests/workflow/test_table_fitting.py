@@ -30,7 +30,7 @@ def test_the_features_are_those_of_a_scikit_learn_pipeline():
         sparse_threshold=0,
     ).fit(frame.to_pandas())
     model = fit(frame).model
-    ours = model.features(table_of_frame(later))
+    ours = model.encoding.transform(model.inputs(table_of_frame(later)))
     ours = ours if isinstance(ours, np.ndarray) else ours.toarray()
     assert model.feature_names[2] == "age is missing"
     assert ours[:, 2].tolist() == later["age"].is_null().to_list()

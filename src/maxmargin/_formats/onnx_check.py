@@ -20,7 +20,7 @@ def check_against_runtime(model: Any, exported: bytes) -> None:
     rows = _probing_rows(model)
     names = list(getattr(model, "feature_names_in_", []))
     X = pl.from_numpy(rows, names, orient="row") if names else rows
-    check_answers(exported, {INPUT: rows}, model, X, exact=~rows.any(axis=1))
+    check_answers(exported, {INPUT: rows}, model, X, exact=np.count_nonzero(rows, axis=1) == 0)
 
 
 def check_answers(

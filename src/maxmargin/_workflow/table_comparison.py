@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from maxmargin._formats.tables import Guess, TextTable
@@ -42,9 +43,8 @@ def compare_table(
             f"Add more rows to {table.source}."
         )
     X = Encoding.learn(inputs, request.raw).transform(inputs)
-    contest = Contest(
-        X, labels, ready.classes, folds, lambda *fold: encoded_sides(inputs, *fold, request.raw)
-    )
+    sides = partial(encoded_sides, inputs, raw=request.raw)
+    contest = Contest(X, labels, ready.classes, folds, sides)
     return TableComparison(
         compare_on(contest, models, announce),
         ready.heading.target,

@@ -103,10 +103,6 @@ class TableModel:
         """The table's own options, with the training table's marks for a missing value."""
         return replace(table.options, missing=(*self.options.missing, *table.options.missing))
 
-    def features(self, table: TextTable) -> Any:
-        """The matrix that the estimator sees."""
-        return self.encoding.transform(self.inputs(table))
-
     def raw_scores(self, inputs: Inputs) -> Floats:
         if not len(inputs.numbers):  # scikit-learn's transformers refuse to do nothing
             return np.empty((0, len(self.estimator.coef_)))

@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from maxmargin import LinearSVM
 from maxmargin._estimators import partitioned_fit
-from maxmargin._partitions import LocalHost
+from maxmargin._partitions import LocalHost, local
 from maxmargin._solvers.partitioned import PartitionedProblem
 
 # Room for no band at all, for a sample and a narrow band, and for every row.
@@ -21,7 +21,7 @@ every_room = pytest.mark.parametrize("room", [2**13, 2**19, 2**28])
 def memory_map(tmp_path, monkeypatch):
     """Streams even a small file, in partitions of a few hundred rows."""
     monkeypatch.setattr(partitioned_fit, "_MIN_STREAMED_BYTES", 0)
-    monkeypatch.setattr(LocalHost, "partition_bytes", 2**14)
+    monkeypatch.setattr(local, "_PARTITION_BYTES", 2**14)
 
     def mapped(X):
         np.save(tmp_path / "X.npy", X)

@@ -55,21 +55,21 @@ TALL = {
 @pytest.mark.parametrize("name", TALL)
 def test_many_rows_start_from_a_sample(loss, name, C):
     ran = certified(loss, *TALL[name](), C=C)
-    assert "from_sample" in ran or loss == "squared_hinge"
+    assert "solved_sample" in ran or loss == "squared_hinge"
 
 
 @with_and_without_intercept
 def test_sample_and_band_with_uneven_weights(fit_intercept):
     weights = np.random.default_rng(0).lognormal(0, 2, 48_000) * (np.arange(48_000) % 7 > 0)
     ran = certified("hinge", *noisy(48_000, 5), weights, fit_intercept=fit_intercept)
-    assert {"from_sample", "_compressed"} <= ran
+    assert {"solved_sample", "_compressed"} <= ran
 
 
 @with_and_without_intercept
 def test_band_without_a_sample(fit_intercept):
     ran = certified("hinge", *noisy(8000, 40), fit_intercept=fit_intercept)
     assert "_compressed" in ran
-    assert "from_sample" not in ran
+    assert "solved_sample" not in ran
 
 
 @every_loss

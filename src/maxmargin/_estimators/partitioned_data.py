@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
 from maxmargin._estimators.labels import as_labels, checked_labels, encode_labels
 from maxmargin._estimators.training_data import (
@@ -13,7 +12,7 @@ from maxmargin._estimators.training_data import (
     class_weights,
     sample_weights,
 )
-from maxmargin._matrices import MAX_MAGNITUDE, Survey, refuse_values, survey
+from maxmargin._matrices import Survey, survey
 from maxmargin._partitions import Partitioned, PartitionedRows
 from maxmargin._types import Array, Floats, Indices
 
@@ -77,7 +76,7 @@ def partitioned_data(rows: PartitionedRows, class_weight: Any, C: float) -> Part
         classes=seen[present],
         counts=counts[present].astype(np.intp),
         costs=(C * factors * totals)[present],
-        survey=rows.X.map(_checked_survey).summed(),
+        survey=rows.X.map(survey).summed(),
     )
 
 
@@ -106,15 +105,3 @@ def _together(classes: list[Array]) -> Array:
 
 def _looked_up(coded: _Coded, values: Array) -> Array:
     return values[coded.codes]
-
-
-def _checked_survey(X: Any) -> Survey:
-    values = X.data if sp.issparse(X) else X
-    if (
-        not -MAX_MAGNITUDE
-        <= float(values.min(initial=0))
-        <= float(values.max(initial=0))
-        <= MAX_MAGNITUDE
-    ):
-        refuse_values(X)
-    return survey(X)

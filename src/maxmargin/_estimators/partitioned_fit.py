@@ -72,11 +72,12 @@ def solve_classes(
     """One problem for two classes or for softmax; else each class against the rest, in turn."""
     found, names = data.survey, data.classes.tolist()
     row_bytes = (12 if found.sparse_rows else 8) * found.entries / found.rows
+    largest = max(float(np.sqrt(found.peaks)), frame.constant)
 
     def solve(labels: Any, counts: Indices, costs: Floats, name: str) -> PartitionedSolution:
         form = Form(frame, loss, ridge, len(counts))
         problem = PartitionedProblem(
-            form, data.X, labels, data.c, counts, costs, row_bytes, workers
+            form, data.X, labels, data.c, counts, costs, row_bytes, largest, workers
         )
         return solve_partitioned(problem, settings, name)
 

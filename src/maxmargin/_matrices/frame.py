@@ -8,6 +8,7 @@ import scipy.sparse as sp
 
 from maxmargin._matrices.base import Matrix
 from maxmargin._matrices.centring import FAR_DENSE, FAR_SPARSE, median_and_spread, some_rows
+from maxmargin._matrices.checks import MAX_MAGNITUDE, refuse_values
 from maxmargin._matrices.dense import Dense
 from maxmargin._threads import Workers
 from maxmargin._types import Floats
@@ -22,17 +23,22 @@ class Survey(NamedTuple):
     medians: Floats
     spreads: Floats
     full: Floats  # rows in sparse partitions that store the column in every row
+    peaks: float  # the squares of each partition's largest entry
 
 
 def survey(X: Any) -> Survey:
-    n, d = X.shape
+    """It refuses values that no fit can use."""
+    (n, d), values = X.shape, X.data if sp.issparse(X) else X
+    peak = float(np.maximum(values.max(initial=0), -values.min(initial=0)))
+    if not peak <= MAX_MAGNITUDE:
+        refuse_values(X)
     median, spread, full = np.zeros(d), np.zeros(d), np.zeros(d, dtype=bool)
     if sp.issparse(X):
         full = np.bincount(X.indices, minlength=d) == n
         median[full], spread[full] = median_and_spread(some_rows(X)[:, full].toarray())
     else:
         median, spread = median_and_spread(some_rows(X))
-    return Survey(n, X.size, n * sp.issparse(X), n * median, n * spread, float(n) * full)
+    return Survey(n, X.size, n * sp.issparse(X), n * median, n * spread, float(n) * full, peak**2)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from maxmargin._solvers.iterate import Iterate
 from maxmargin._solvers.linear_systems import for_margin_loss
 from maxmargin._solvers.problem import BinaryProblem
 from maxmargin._solvers.run import Minimise, Run
-from maxmargin._solvers.sample import from_sample, sample_error, worth_sampling
+from maxmargin._solvers.sample import guess_at, sample_error, solved_sample, worth_sampling
 from maxmargin._types import Floats, Indices, Mask
 
 # The band holds this many times the rows whose side is in doubt.
@@ -50,7 +50,7 @@ def sample_and_band(
     n, size = problem.X.n_rows, np.inf
     guess = start
     if not start.theta.any() and worth_sampling(problem):
-        guess = from_sample(problem, run, minimise)
+        guess = guess_at(problem, solved_sample(problem, run, minimise).theta)
         in_doubt = 1.2 * np.sqrt(sample_error(problem) * n * (guess.shares.sum() + 1.0))
         guess, size = _blurred(guess, in_doubt), _SAFETY * in_doubt
         if run.limit:

@@ -64,9 +64,7 @@ def ridged_inverse(hessian: Floats, ridge: Floats) -> Operator:
 
 def direct(problem: Problem, curvature: Floats, rhs: Floats, accuracy: float) -> Floats:
     """Exact, so it meets any `accuracy`."""
-    if isinstance(problem, MulticlassProblem):
-        return multiclass_step(loss_hessian(problem, curvature), problem.ridge, rhs)
-    return factor(problem, problem.c * curvature)(rhs)
+    return inverse_of(loss_hessian(problem, curvature), problem.ridge)(rhs)
 
 
 class UpdatedDirect:
@@ -188,17 +186,23 @@ def loss_hessian(problem: Problem, curvature: Floats) -> Floats:
     return hessian.reshape(classes * width, -1)
 
 
-def multiclass_step(hessian: Floats, ridge: Floats, rhs: Floats) -> Floats:
-    """From `loss_hessian`, which is overwritten."""
-    classes, width = rhs.shape
+def inverse_of(hessian: Floats, ridge: Floats) -> Operator:
+    """With the ridge added to a `loss_hessian`, which is overwritten."""
+    classes, width = len(hessian) // len(ridge), len(ridge)
+    if classes == 1:
+        return ridged_inverse(hessian, ridge)
     hessian = hessian.reshape(classes, width, classes, width)
     # Adding one vector to every class leaves the loss alone. The optimum has no part in those
     # directions, so giving them curvature changes nothing but the conditioning.
     least = np.einsum("kjkj->kj", hessian).min(axis=0)
     hessian += np.diag(least / classes)[None, :, None, :]
     inverse = ridged_inverse(hessian.reshape(classes * width, -1), np.tile(ridge, classes))
-    step = inverse(rhs.ravel()).reshape(rhs.shape)
-    return step - step.mean(axis=0)
+
+    def solve(rhs: Floats) -> Floats:
+        step = inverse(rhs.ravel()).reshape(rhs.shape)
+        return step - step.mean(axis=0)
+
+    return solve
 
 
 def _multiclass_preconditioner(problem: MulticlassProblem, shares: Floats) -> Operator:

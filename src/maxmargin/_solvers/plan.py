@@ -17,6 +17,7 @@ from maxmargin._solvers.lasso_hinge import (
 )
 from maxmargin._solvers.lasso_rounding import with_room
 from maxmargin._solvers.linear_systems import (
+    System,
     can_factor,
     cheap_to_factor,
     direct,
@@ -28,7 +29,8 @@ from maxmargin._solvers.problem import BinaryProblem, MulticlassProblem, Problem
 from maxmargin._solvers.proximal_newton import proximal_newton
 from maxmargin._solvers.row_span import fits_row_span, row_span
 from maxmargin._solvers.run import Run, Solver
-from maxmargin._solvers.sample import from_sample, worth_sampling
+from maxmargin._solvers.sample import guess_at, sample_error, solved_sample, worth_sampling
+from maxmargin._solvers.sample_hessian import SampleHessian, sample_hessian_pays
 from maxmargin._solvers.warm import descends_on_dual
 
 _MAX_COPIED_FOR_SPAN = 2**20
@@ -108,14 +110,23 @@ def _lasso_solvers(problem: Problem, run: Run, aim: float) -> Iterator[Solver]:
 
 
 def _smooth_solvers(problem: Problem, run: Run, max_steps: int) -> Iterator[Solver]:
-    def first(start: Iterate) -> Iterator[Iterate]:
-        if not start.theta.any() and worth_sampling(problem):
-            start = from_sample(problem, run, minimise)
-        return newton(problem, start, direct if cheap_to_factor(problem) else iterative, max_steps)
-
-    yield first
+    system = direct if cheap_to_factor(problem) else iterative
+    yield lambda best: _newton_from_sample(problem, best, system, run, max_steps)
     if can_factor(problem) and not cheap_to_factor(problem):
         yield lambda best: newton(problem, best, direct, max_steps)
+
+
+def _newton_from_sample(
+    problem: Problem, start: Iterate, system: System, run: Run, max_steps: int
+) -> Iterator[Iterate]:
+    """The squared hinge takes so few steps that a sample pays only if its Hessian does."""
+    lends = system is not iterative and sample_hessian_pays(problem.X, sample_error(problem))
+    is_smooth = not isinstance(problem.loss, MarginLoss)
+    if not start.theta.any() and worth_sampling(problem) and (lends or is_smooth):
+        sample = solved_sample(problem, run, minimise)
+        system = SampleHessian(sample).or_else(system) if lends else system
+        start = guess_at(problem, sample.theta)
+    return newton(problem, start, system, max_steps)
 
 
 def _margin_solvers(problem: BinaryProblem, run: Run, aim: float) -> Iterator[Solver]:
@@ -128,7 +139,9 @@ def _margin_solvers(problem: BinaryProblem, run: Run, aim: float) -> Iterator[So
         yield lambda best: coordinate_descent(problem, best, run.rng, aim)
 
     if problem.loss.softness:
-        yield lambda best: newton(problem, best, for_margin_loss(problem), MAX_SQUARED_HINGE_STEPS)
+        yield lambda best: _newton_from_sample(
+            problem, best, for_margin_loss(problem), run, MAX_SQUARED_HINGE_STEPS
+        )
     if can_factor(problem) and not problem.loss.softness and worth_banding(problem):
         yield lambda best: sample_and_band(problem, best, run, aim, minimise)
     else:

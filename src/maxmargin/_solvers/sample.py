@@ -31,7 +31,7 @@ def sample_rates(counts: Indices, costs: Floats, size: float) -> Floats:
     return size * (0.75 * counts / counts.sum() + 0.25 / len(counts)) / costs
 
 
-def from_sample(problem: Problem, run: Run, minimise: Minimise) -> Iterate:
+def solved_sample(problem: Problem, run: Run, minimise: Minimise) -> Iterate:
     n, c, labels = problem.X.n_rows, problem.c, problem.class_indices()
     costs = np.bincount(labels, c).astype(np.float64)
     chance = sample_rates(np.bincount(labels), costs, n / ROWS_PER_SAMPLED)[labels]
@@ -40,6 +40,9 @@ def from_sample(problem: Problem, run: Run, minimise: Minimise) -> Iterate:
     sample = problem.subset(rows, c[rows] / np.minimum(chance[rows], 1.0))
     del chance, labels
 
-    theta = minimise(sample, run, 0.1 * sample_error(problem), None).theta
+    return minimise(sample, run, 0.1 * sample_error(problem), None)
+
+
+def guess_at(problem: Problem, theta: Floats) -> Iterate:
     margins = problem.margins(theta)
     return Iterate(problem, theta, problem.loss.share(margins), np.inf, margins)

@@ -10,10 +10,12 @@ import numpy as np
 
 from maxmargin._losses import Envelope, Hinge
 from maxmargin._partitions import Partitioned
-from maxmargin._solvers.linear_systems import loss_hessian
+from maxmargin._solvers.iterate import Iterate
+from maxmargin._solvers.linear_systems import inverse_of, loss_hessian
 from maxmargin._solvers.partitioned.problem import Candidate, PartitionedProblem
-from maxmargin._solvers.partitioned.systems import can_factor, direct, iterative
+from maxmargin._solvers.partitioned.systems import can_factor, iterative
 from maxmargin._solvers.problem import Problem
+from maxmargin._solvers.sample_hessian import SampleHessian, sample_hessian_pays
 from maxmargin._solvers.stall import StallWatch
 from maxmargin._types import Floats
 
@@ -36,7 +38,7 @@ class Sums(NamedTuple):
     losses: float
     pull: Floats
     flows: Floats
-    hessian: Floats  # empty if it is too large to factor
+    hessian: Floats  # empty if it is not needed, or too large to factor
     smoothing: Smoothing
 
 
@@ -50,12 +52,18 @@ class Point(NamedTuple):
 class Newton:
     """For the problem's own loss, or for another that `parts` holds in its place."""
 
-    def __init__(self, problem: PartitionedProblem, parts: Partitioned[Problem]) -> None:
-        self._problem, self._parts = problem, parts
+    def __init__(
+        self,
+        problem: PartitionedProblem,
+        parts: Partitioned[Problem],
+        borrowed: SampleHessian | None = None,
+    ) -> None:
+        self._problem, self._parts, self._borrowed = problem, parts, borrowed
         self._factored = can_factor(problem)
 
     def point_at(self, theta: Floats) -> Point:
-        form, sums = self._problem.form, self._parts.map(_sums, theta, self._factored).summed()
+        with_hessian = self._factored and not self._borrowed
+        form, sums = self._problem.form, self._parts.map(_sums, theta, with_hessian).summed()
         return Point(theta, form.penalty(theta) + sums.losses, form.ridge * theta - sums.pull, sums)
 
     def shares(self, point: Point) -> Partitioned[Floats]:
@@ -86,8 +94,13 @@ class Newton:
         return self.search_along(point, direction, _LENGTHS), decrement
 
     def direction(self, point: Point, accuracy: float) -> Floats:
+        if self._borrowed:
+            if (step := self._borrowed.step(-point.gradient)) is not None:
+                return step
+            self._borrowed = None
+            point = self.point_at(point.theta)
         if self._factored:
-            return direct(self._problem, point.sums.hessian, -point.gradient)
+            return inverse_of(point.sums.hessian.copy(), self._problem.form.ridge)(-point.gradient)
         curvature = self._parts.map(_curvature, self.shares(point))
         return iterative(self._problem, curvature, -point.gradient, accuracy)
 
@@ -104,8 +117,17 @@ class Newton:
         return point
 
 
-def newton(problem: PartitionedProblem, theta: Floats, max_steps: int) -> Iterator[Candidate]:
-    method, watch, accuracy = Newton(problem, problem.parts), StallWatch(patience=3), 0.1
+def newton(
+    problem: PartitionedProblem, sample: Iterate | None, max_steps: int
+) -> Iterator[Candidate]:
+    """From the sample's optimum, and at first with its Hessian if it is large enough."""
+    theta, borrowed = np.zeros(problem.form.theta_shape), None
+    if sample is not None:
+        theta, X = sample.theta, sample.problem.X
+        if can_factor(problem) and sample_hessian_pays(X, problem.n_unknowns / X.n_rows):
+            borrowed = SampleHessian(sample)
+        del sample, X
+    method, watch, accuracy = Newton(problem, problem.parts, borrowed), StallWatch(patience=3), 0.1
     point = method.point_at(theta)
     yield method.candidate(point)
     for _ in range(max_steps):

@@ -74,6 +74,7 @@ class PartitionedProblem:
     counts: Indices  # of each class's rows whose c is not
     costs: Floats  # each class's sum of c
     row_bytes: float  # for an ordinary row in float64
+    largest: float  # no entry of X, nor the constant, is larger in size
     workers: Workers  # the driver's
 
     @lazy

@@ -14,6 +14,7 @@ from maxmargin._types import Floats
 
 _EPS = float(np.finfo(np.float64).eps)
 _ROUNDED_BALANCE = 1e-13
+_NEGLIGIBLE = 1e-12  # of the objective
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,9 @@ def _balanced(
     def totals_with(shares: Partitioned[Floats], flows: Floats | None) -> tuple[Any, _Totals]:
         if flows is not None:
             shares = problem.parts.map(_scaled, shares, stationary_scales(flows))
-        return shares, problem.parts.map(_totals, shares, theta).summed()
+        return shares, problem.parts.map(_totals, shares, theta, bound).summed()
 
-    is_free = not problem.form.ridge[-1]
+    is_free, bound = not problem.form.ridge[-1], _harmless_bound(problem, candidate, theta)
     shares, totals = totals_with(candidate.shares, candidate.flows if is_free else None)
     excess = np.abs(totals.flows.sum(axis=0) - totals.flows.sum(axis=1)).max()
     if is_free and excess > _ROUNDED_BALANCE * totals.flows.sum():
@@ -70,16 +71,35 @@ def _balanced(
     return shares, totals
 
 
-def _totals(part: Problem, shares: Floats, theta: Floats) -> _Totals:
+def _harmless_bound(
+    problem: PartitionedProblem, candidate: Candidate, theta: Floats
+) -> float | None:
+    """The largest entry of X, if rounding is negligible even where every entry is that large.
+
+    It then stands for each entry's own size, which saves most of the pass.
+    """
+    rounding, total_c = _EPS * problem.largest, problem.costs.sum()
+    in_primal, in_dual = (
+        rounding * np.abs(theta).sum() * total_c,
+        theta.size * (rounding * total_c) ** 2,
+    )
+    return problem.largest if in_primal + in_dual < _NEGLIGIBLE * candidate.primal else None
+
+
+def _totals(part: Problem, shares: Floats, theta: Floats, bound: float | None) -> _Totals:
     X, c, loss = part.X, part.c, part.loss
     margins = part.margins_of(X.uncentred_scores(theta))
-    rounding = 0.5 * _EPS * X.term_sizes(np.abs(np.atleast_2d(theta)).max(axis=0))
+    sizes, squares = np.abs(np.atleast_2d(theta)).max(axis=0), np.square(part.row_alphas(shares))
+    if bound is None:
+        terms, pull_squares = X.term_sizes(sizes), X.gram_diagonal(squares)
+    else:
+        terms, pull_squares = bound * sizes.sum(), (2.0 * bound) ** 2 * squares.sum()
     return _Totals(
         float(c @ loss.value(margins)),
-        float(c @ loss.value(part.lowered(margins, rounding))),
+        float(c @ loss.value(part.lowered(margins, 0.5 * _EPS * terms))),
         float(c @ loss.dual(shares)),
         part.pull(shares),
-        X.gram_diagonal(np.square(part.row_alphas(shares))),
+        pull_squares,
         part.flows(shares),
         int(not in_domain(loss, shares)),
     )

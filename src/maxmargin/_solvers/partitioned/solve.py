@@ -17,8 +17,8 @@ from maxmargin._solvers.plan import MAX_NEWTON_STEPS, MAX_SQUARED_HINGE_STEPS
 from maxmargin._solvers.run import Run, Settings
 from maxmargin._types import Floats
 
-# From a sample with this many rows for each unknown, Newton's method needs two steps.
-_SMOOTH_SAMPLE = 500
+# With this many rows for each unknown, a sample's Hessian serves for all of Newton's steps.
+_SMOOTH_SAMPLE = 5_000
 # A band is tried only if it can hold this many times the rows in doubt.
 _LEAST_SAFETY = 2.5
 _MAX_FAILED_PROOFS = 5
@@ -78,17 +78,15 @@ def _better_of(old: Candidate | None, new: Candidate) -> Candidate:
 
 
 def _candidates(problem: PartitionedProblem, run: Run) -> Iterator[Candidate]:
-    loss, theta = problem.form.loss, np.zeros(problem.form.theta_shape)
+    loss = problem.form.loss
     if isinstance(loss, Hinge):
         yield from _hinge_candidates(problem, run)
         return
     sample = from_sample(problem, run, most=_SMOOTH_SAMPLE * problem.n_unknowns)
-    theta = theta if sample is None else sample.theta
-    del sample
     has_margin = isinstance(loss, MarginLoss)
-    for latest in newton(
-        problem, theta, MAX_SQUARED_HINGE_STEPS if has_margin else MAX_NEWTON_STEPS
-    ):
+    steps = newton(problem, sample, MAX_SQUARED_HINGE_STEPS if has_margin else MAX_NEWTON_STEPS)
+    del sample
+    for latest in steps:
         yield latest
     if has_margin:  # it is acting like a hard margin
         yield from (step.candidate for step in multipliers(problem, latest.theta, 0.0, 0.5))

@@ -11,7 +11,6 @@ from maxmargin._solvers.linear_systems import (
     diagonal_scales,
     divisions,
     loss_diagonal,
-    multiclass_step,
     own_block_weights,
     ridged_inverse,
 )
@@ -26,15 +25,6 @@ _HESSIAN_COPIES = 3
 def can_factor(problem: PartitionedProblem) -> bool:
     unknowns = problem.n_unknowns
     return unknowns <= MAX_FACTORED_UNKNOWNS and _fits(problem, unknowns**2)
-
-
-def direct(problem: PartitionedProblem, hessian: Floats, rhs: Floats) -> Floats:
-    ridge, hessian = problem.form.ridge, hessian.copy()
-    return (
-        ridged_inverse(hessian, ridge)(rhs)
-        if rhs.ndim == 1
-        else multiclass_step(hessian, ridge, rhs)
-    )
 
 
 def iterative(

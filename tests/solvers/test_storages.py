@@ -15,6 +15,10 @@ def float32(X):
     return X.astype(np.float32)
 
 
+def unaligned(X):
+    return np.frombuffer(b"\0" + X.tobytes(), X.dtype, offset=1).reshape(X.shape)
+
+
 # name: (the class that takes it, rows, share of nonzeros, offset of a column, the user's storage)
 STORAGES = {
     "small": ("Packed", 50, 0.5, 1e6, np.array),
@@ -23,6 +27,7 @@ STORAGES = {
     "dense": ("Dense", 21_000, 1, 1, np.array),
     "dense, far from zero": ("Dense", 21_000, 1, 1e6, read_only),
     "dense, column-major": ("Dense", 21_000, 1, 0, np.asfortranarray),
+    "dense, unaligned": ("Dense", 21_000, 1, 0, unaligned),
     "dense, float32": ("Dense", 21_000, 1, 0, float32),
     "dense, float32, far from zero": ("Dense", 21_000, 1, 1e4, float32),
     "sparse": ("Sparse", 3000, 0.05, 0, sp.csr_array),

@@ -137,8 +137,9 @@ class Dense(Matrix):
         return Packed(columns, self.centre, self.constant)
 
     def _rows(self, rows: Indices) -> Array:
-        # `take` is the faster, but would first copy an array that is not row-major.
-        return self.X.take(rows, axis=0) if self.X.flags.c_contiguous else self.X[rows]
+        # `take` is the faster, but would first copy an array that is not row-major and aligned.
+        is_plain = self.X.flags.c_contiguous and self.X.flags.aligned
+        return self.X.take(rows, axis=0) if is_plain else self.X[rows]
 
     def _scores(self, w: Floats, offset: Floats, centred: bool) -> Floats:
         scores = np.empty((*w.shape[:-1], self.n_rows))
@@ -154,8 +155,11 @@ class Dense(Matrix):
         return np.sum(self._workers.map(part, self._workers.split(self.n_rows, self.n_entries)), 0)
 
     def _blocks(self, span: slice, centred: bool) -> Iterator[tuple[slice, Floats]]:
-        """The rows of `span` in float64: views where possible, else one reused buffer."""
-        if not centred and self.X.dtype == np.float64:
+        """The rows of `span` in float64: views where BLAS can read them, else one reused buffer.
+
+        An array that has come over Dask's network is seldom aligned.
+        """
+        if not centred and self.X.dtype == np.float64 and self.X.flags.aligned:
             for at in self._steps(span, max(1, _VIEW_ENTRIES // self.n_columns)):
                 yield at, self.X[at]
             return

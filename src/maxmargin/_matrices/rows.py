@@ -13,7 +13,7 @@ def copy_rows(X: Any, rows: Indices, workers: Workers) -> Any:
     """X[rows]. Most of the cost of a large copy is in touching new memory, which threads share."""
     if isinstance(X, DeviceRows):
         return to_host(X[rows].X)
-    if not (isinstance(X, np.ndarray) and X.flags.c_contiguous):
+    if not (isinstance(X, np.ndarray) and X.flags.c_contiguous and X.flags.aligned):
         return X[rows]
     copy = np.empty((len(rows), X.shape[1]), X.dtype)
     spans = workers.split(len(rows), copy.size)

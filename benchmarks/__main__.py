@@ -6,18 +6,22 @@ import pickle
 import platform
 import re
 import tempfile
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 from benchmarks import problems, targets, tuning
+from benchmarks.cluster import on_cluster
 from benchmarks.contenders import CORES, SUITES
 from benchmarks.costs import costs
+from benchmarks.disk import from_disk
 from benchmarks.page import write_page
 from benchmarks.race import race
 from benchmarks.table_commands import table_commands
 
-_PACKAGES = "maxmargin", "numpy", "numba", "scikit-learn", "liblinear-multicore", "snapml"
-_PARTS = [*SUITES, "tuning", "tables", "costs"]
+_PEERS = "scikit-learn", "liblinear-multicore", "snapml", "dask-ml"
+_PACKAGES = "maxmargin", "numpy", "numba", "dask", *_PEERS
+_PARTS = [*SUITES, "tuning", "tables", "costs", "disk", "cluster"]
 
 
 def main() -> None:
@@ -47,15 +51,17 @@ def main() -> None:
                 print(name, suite, _summary(result["runs"]), flush=True)
                 keep()
     tuned = [name for name in tuning.NAMES if name in arguments.problems]
-    if "tuning" in arguments.parts and tuned:
-        results["tuning"] = tuning.tuning(tuned, arguments.data)
-        keep()
-    if "tables" in arguments.parts and arguments.data:
-        results["tables"] = table_commands(arguments.data)
-        keep()
-    if "costs" in arguments.parts:
-        results["costs"] = costs(arguments.data)
-        keep()
+    others = {
+        "tuning": tuned and partial(tuning.tuning, tuned, arguments.data),
+        "tables": arguments.data and partial(table_commands, arguments.data),
+        "costs": partial(costs, arguments.data),
+        "disk": from_disk,
+        "cluster": on_cluster,
+    }
+    for part, measure in others.items():
+        if measure and part in arguments.parts:
+            results[part] = measure()
+            keep()
     print("Wrote", write_page(results, output))
 
 

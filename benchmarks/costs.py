@@ -22,7 +22,7 @@ from maxmargin import LinearSVM, LogisticRegression, load_svmlight
 # What was measured, the value, its unit, and the target as a comparison.
 Row = tuple[str, float, str, str]
 
-_MODELS = {
+MODELS = {
     "hinge": LinearSVM(store_support_vectors=False),
     "squared hinge": LinearSVM(loss="squared_hinge", store_support_vectors=False),
     "logistic": LogisticRegression(),
@@ -49,7 +49,7 @@ def _growth(tall: problems.Problem) -> list[Row]:
     X, y, _ = tall
     tenth, narrow = len(y) // 10, X.astype(np.float32)
     rows: list[Row] = []
-    for name, model in _MODELS.items():
+    for name, model in MODELS.items():
         small, large = partial(model.fit, X[:tenth], y[:tenth]), partial(model.fit, X, y)
         rows.append((f"Time for ten times the rows, {name}", _ratio(large, small, 3), "x", "<= 12"))
         peaks = [measured(fit)[2] for fit in (small, large, partial(model.fit, narrow, y))]

@@ -14,6 +14,9 @@ def write_page(results: dict[str, Any], folder: Path) -> Path:
     def section(suite: str, table: Any, *arguments: str) -> str:
         return table(_in_order(results[suite]), *arguments) if suite in results else _NOT_RUN
 
+    def costs(part: str) -> str:
+        return tables.costs(results[part]) if part in results else _NOT_RUN
+
     machine = results["machine"]
     text = Template(Path(__file__).with_name("page.md").read_text(encoding="utf-8")).substitute(
         machine=f"{machine['cores']} cores of an {machine['processor']}",
@@ -26,9 +29,7 @@ def write_page(results: dict[str, Any], folder: Path) -> Path:
         logistic=section("logistic", tables.against_fastest, "logistic"),
         lasso=section("lasso", tables.against_fastest, "lasso"),
         crammer_singer=section("crammer_singer", tables.against_fastest, "crammer_singer"),
-        tuning=tables.costs(results["tuning"]) if "tuning" in results else _NOT_RUN,
-        tables=tables.costs(results["tables"]) if "tables" in results else _NOT_RUN,
-        costs=tables.costs(results["costs"]) if "costs" in results else _NOT_RUN,
+        **{part: costs(part) for part in ("tuning", "tables", "costs", "disk", "cluster")},
     )
     if "hinge" in results:
         figure.draw(_in_order(results["hinge"]), folder / "figures" / "performance.png")

@@ -1,6 +1,9 @@
 """The results as Markdown tables."""
 
 from collections.abc import Iterable
+from functools import partial
+from math import isclose
+from operator import ge, le
 from statistics import geometric_mean
 from typing import Any
 
@@ -9,6 +12,12 @@ from benchmarks.contenders import SUITES
 
 Run = dict[str, Any]
 Races = dict[str, dict[str, Any]]
+
+_BOUNDS = {
+    "<=": ("at most", le),
+    ">=": ("at least", ge),
+    "~": ("by formula,", partial(isclose, rel_tol=0.25)),
+}
 
 
 def problems(races: Races) -> str:
@@ -85,10 +94,13 @@ def against_fastest(races: Races, suite: str) -> str:
 def costs(rows: list[Any]) -> str:
     def row(name: str, value: float, unit: str, target: str) -> list[str]:
         sign, limit = target.split()
-        met = value <= float(limit) if sign == "<=" else value >= float(limit)
-        bound = "at most" if sign == "<=" else "at least"
+        bound, meets = _BOUNDS[sign]
         unit = "×" if unit == "x" else unit
-        return [name, _judged(_digits(value) + unit, met), f"{bound} {limit}"]
+        return [
+            name,
+            _judged(_digits(value) + unit, meets(value, float(limit))),
+            f"{bound} {limit}",
+        ]
 
     return _table(["Measure", "Result", "Target"], (row(*cells) for cells in rows))
 

@@ -65,6 +65,25 @@ def test_sample_and_band_with_uneven_weights(fit_intercept):
     assert {"solved_sample", "_compressed"} <= ran
 
 
+NARROW = {
+    "plain": lambda X: X,
+    "raw": lambda X: (X + 100) * np.logspace(-3, 4, X.shape[1]),
+    "repeated and empty columns": lambda X: np.c_[X, X[:, :5], np.zeros(len(X))],
+    "categories": lambda X: np.eye(X.shape[1])[X.argmax(axis=1)],
+}
+
+
+@with_and_without_intercept
+@pytest.mark.parametrize("C", [1e-3, 1, 1e3])
+@pytest.mark.parametrize("name", NARROW)
+def test_the_compiled_steps_need_no_other_solver(name, C, fit_intercept):
+    X, y = noisy(4500, 30)
+    weights = np.random.default_rng(0).lognormal(size=len(y))
+    ran = certified("hinge", NARROW[name](X), y, weights, C=C, fit_intercept=fit_intercept)
+    assert "compiled_lagrangian" in ran
+    assert "interior_point" not in ran
+
+
 @with_and_without_intercept
 def test_band_without_a_sample(fit_intercept):
     ran = certified("hinge", *noisy(8000, 40), fit_intercept=fit_intercept)
@@ -154,7 +173,7 @@ def test_newton_cg_for_many_dense_classes():
 @pytest.mark.parametrize("C", [1e-3, 1, 1e8])
 @pytest.mark.parametrize("noise", [0, 0.7])
 def test_interior_point_takes_over_from_a_stall(loss, fit_intercept, C, noise, monkeypatch):
-    for name in ("augmented_lagrangian", "newton"):
+    for name in ("margin_lagrangian", "newton"):
         monkeypatch.setattr(plan, name, lambda problem, start, *_: iter([start]))
     X, y = noisy(200, 5, noise=noise)
     X = np.c_[X, X[:, 0]] * np.logspace(-3, 3, 6)

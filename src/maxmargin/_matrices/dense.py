@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import reduce
-from typing import Literal
 
 import numpy as np
 
@@ -17,6 +16,8 @@ _BLOCK_ROWS_FOR_GRAM = 512
 # A block read in place only has to be short enough for Ctrl-C.
 _VIEW_ENTRIES = 2**22
 _MAX_PACKED_ENTRIES = 2**21
+# With more columns BLAS is as fast, and fewer entries are not worth the wait for Numba.
+_MAX_COMPILED_COLUMNS, _MIN_COMPILED_ENTRIES = 128, 2**19
 
 
 class Dense(Matrix):
@@ -63,17 +64,17 @@ class Dense(Matrix):
         return np.concatenate([product, self.constant * total], axis=-1)
 
     def gram(self, weights: Floats) -> Floats:
+        if self.n_columns <= _MAX_COMPILED_COLUMNS and self.n_entries > _MIN_COMPILED_ENTRIES:
+            return self._compiled_gram(weights)
         rows = (weights > 0.0).nonzero()[0]
         height = max(_BLOCK_ROWS_FOR_GRAM, _BLOCK_ENTRIES // self.n_columns)
-        # NumPy is slow along a short axis, so a narrow block is laid out by columns.
-        order: Literal["C", "F"] = "F" if self.n_columns < 32 else "C"
 
         def part(span: slice) -> Floats:
             gram = np.zeros((self.n_columns, self.n_columns))
-            buffer = np.empty((height, self.n_columns), order=order)
+            buffer = np.empty((height, self.n_columns))
             for at in self._steps(span, height):
                 block = buffer[: at.stop - at.start]
-                np.subtract(self._rows(rows[at]), self.centre, out=block[:, :-1], order=order)
+                np.subtract(self._rows(rows[at]), self.centre, out=block[:, :-1])
                 block[:, -1] = self.constant
                 block *= np.sqrt(weights[rows[at]])[:, None]
                 gram += block.T @ block
@@ -108,6 +109,17 @@ class Dense(Matrix):
 
     def kernel_rows(self, scales: Floats | None = None) -> tuple[Array, ...]:
         return dense_rows(self.X, self.centre, scales)
+
+    def _compiled_gram(self, weights: Floats) -> Floats:
+        from maxmargin._matrices.gram_kernel import lower_gram
+
+        def part(span: slice) -> Floats:
+            steps = self._steps(span, _VIEW_ENTRIES // self.n_columns)
+            given = self.X, self.centre, self.constant, weights
+            return reduce(np.add, (lower_gram(*given, at.start, at.stop) for at in steps))
+
+        lower = self._sum(part)
+        return np.tril(lower) + np.tril(lower, -1).T
 
     def _sum_of_few(self, values: Floats) -> Floats:
         """`rmatvec` that reads only the rows whose value is not zero."""

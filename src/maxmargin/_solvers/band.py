@@ -13,9 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxmargin._solvers.augmented_lagrangian import augmented_lagrangian
 from maxmargin._solvers.iterate import Iterate
-from maxmargin._solvers.linear_systems import for_margin_loss
+from maxmargin._solvers.margin_lagrangian import margin_lagrangian
 from maxmargin._solvers.problem import BinaryProblem
 from maxmargin._solvers.run import Minimise, Run
 from maxmargin._solvers.sample import guess_at, sample_error, solved_sample, worth_sampling
@@ -58,7 +57,7 @@ def sample_and_band(
 
     if size > _MAX_SHARE_OF_ROWS * n:
         sigma = guess.sigma
-        for guess in augmented_lagrangian(problem, guess, for_margin_loss(problem)):  # noqa: B020
+        for guess in margin_lagrangian(problem, guess, run):  # noqa: B020
             yield guess
             if guess.sigma > max(sigma, 3.0):
                 size = _SAFETY * int(_free(guess).sum()) + problem.X.n_columns
@@ -91,7 +90,7 @@ def sample_and_band(
             wanted |= _worst(iterate, misplaced, 0.25 * size)
             band = _around(_as_iterate(problem, band), size, wanted, band.sigma)
         del iterate
-    yield from augmented_lagrangian(problem, _as_iterate(problem, band), for_margin_loss(problem))
+    yield from margin_lagrangian(problem, _as_iterate(problem, band), run)
 
 
 def _blurred(guess: Iterate, in_doubt: float) -> Iterate:

@@ -16,8 +16,8 @@ from maxmargin._solvers.stall import StallWatch
 from maxmargin._types import Floats
 
 # The line search ends once the slope is this share of what it was at the start.
-_FLAT_ENOUGH = 0.1
-_MAX_TRIALS = 40
+FLAT_ENOUGH = 0.1
+MAX_TRIALS = 40
 
 
 class Point(NamedTuple):
@@ -90,12 +90,12 @@ def search_along(
     length = 1.0
     # Without a penalty, longer steps would hide the signs of separation.
     may_extend = problem.penalised and problem.lasso is None
-    for trials_left in reversed(range(_MAX_TRIALS)):
+    for trials_left in reversed(range(MAX_TRIALS)):
         shares = shares_at(length)
         slope = penalty_slope + length * penalty_bend - float(np.vdot(weighted_change, shares))
         # Past the minimum, a flat slope proves descent only if the bracket is tight or the
         # step is Newton's own.
-        flat = abs(slope) <= _FLAT_ENOUGH * decrement
+        flat = abs(slope) <= FLAT_ENOUGH * decrement
         gained = slope <= 0.0 or slope * (length - low) <= max(-low_slope * low, 1e-3 * decrement)
         enough = (flat and gained) or (slope <= 0.0 and length == 1.0 and not may_extend)
         if enough or decrement < 1e-14 * abs(penalty_slope) or not trials_left:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from maxmargin._losses import CrammerSinger, Hinge, MarginLoss
-from maxmargin._solvers.augmented_lagrangian import augmented_lagrangian
 from maxmargin._solvers.band import sample_and_band, worth_banding
 from maxmargin._solvers.crammer_singer import crammer_singer_solvers
 from maxmargin._solvers.interior_point import interior_point
@@ -24,6 +23,7 @@ from maxmargin._solvers.linear_systems import (
     for_margin_loss,
     iterative,
 )
+from maxmargin._solvers.margin_lagrangian import margin_lagrangian
 from maxmargin._solvers.newton import newton
 from maxmargin._solvers.problem import BinaryProblem, MulticlassProblem, Problem
 from maxmargin._solvers.proximal_newton import proximal_newton
@@ -145,6 +145,6 @@ def _margin_solvers(problem: BinaryProblem, run: Run, aim: float) -> Iterator[So
     if can_factor(problem) and not problem.loss.softness and worth_banding(problem):
         yield lambda best: sample_and_band(problem, best, run, aim, minimise)
     else:
-        yield lambda best: augmented_lagrangian(problem, best, for_margin_loss(problem))
+        yield lambda best: margin_lagrangian(problem, best, run)
     if can_factor(problem):
         yield lambda _: interior_point(problem, max(aim, run.settings.tol))

@@ -14,6 +14,10 @@ from maxmargin._solvers.iterate import Iterate, relative_gap
 from maxmargin._solvers.problem import Problem
 from maxmargin._solvers.progress import Listener, Progress
 
+# Up to this many entries, a few more steps cost little, and make the coefficients exact as well.
+# Nor is a dense problem then worth the wait for Numba.
+_SMALL = 2**17
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -30,6 +34,7 @@ class Run:
 
     def __init__(self, settings: Settings, problem: Problem | None, name: str = "") -> None:
         self.settings, self.name = settings, name
+        self.is_small = problem is not None and problem.X.n_entries <= _SMALL
         self.steps = 0
         self.limit: str | None = None  # the one that was reached
         self.equivalents = [problem]  # those whose iterates bound the user's problem

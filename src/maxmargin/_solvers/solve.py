@@ -13,9 +13,6 @@ from maxmargin._solvers.separation import unpenalised_newton
 from maxmargin._solvers.solution import Solution, certify
 from maxmargin._solvers.warm import Start, resume
 
-# Up to this many entries a few more steps cost little, and make the coefficients exact as well.
-_SMALL = 2**17
-
 
 def solve(
     problem: Problem, settings: Settings, name: str = "", start: Start | None = None
@@ -23,7 +20,7 @@ def solve(
     run, tol = Run(settings, problem, name), settings.tol
     # The ladders read their answer off a rung's shares, so they too need it exact.
     on_ladder = isinstance(problem.loss, HardMargin if problem.penalised else Hinge)
-    exact = problem.X.n_entries <= _SMALL or on_ladder
+    exact = run.is_small or on_ladder
     aim = min(0.8 * tol, max(tol * tol, 1e-13)) if exact else 0.8 * tol
 
     # A step that overflows is simply never the best one.

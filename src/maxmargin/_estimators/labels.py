@@ -8,10 +8,18 @@ import scipy.sparse as sp
 from sklearn.utils import assert_all_finite, column_or_1d
 
 from maxmargin._matrices import on_device, to_host
+from maxmargin._partitions import is_dask
 from maxmargin._types import Array, ArrayLike
 
 MAX_CLASSES = 10_000
 _MISSING_TYPES = {"NoneType", "NAType", "NaTType"}
+
+
+def at_hand(column: ArrayLike, name: str) -> ArrayLike:
+    """y or the weights, in this process's memory."""
+    if is_dask(column):
+        raise ValueError(f"{name} is on Dask, but X is not. Pass {name}.compute(), or a Dask X.")
+    return to_host(column) if on_device(column) else column
 
 
 def as_labels(y: ArrayLike) -> ArrayLike:
@@ -22,7 +30,7 @@ def as_labels(y: ArrayLike) -> ArrayLike:
     """
     if y is None or sp.issparse(y):
         return y
-    labels = to_host(y) if on_device(y) else np.asarray(y)
+    labels = np.asarray(at_hand(y, "y"))
     if labels.dtype.kind == "T":
         labels = labels.astype(object)
     if labels.dtype == object:
@@ -47,7 +55,7 @@ def checked_labels(y: ArrayLike, n: int | None = None) -> Array:
 def encode_labels(y: Array) -> tuple[Array, Array]:
     """The sorted classes, and each row's position among them."""
     try:
-        classes = np.unique(y)
+        classes = np.unique(_ends_if_binary(y))
     except TypeError:
         raise ValueError(f"y has labels that cannot be sorted: {_names(_types(y))}.") from None
     if (classes != classes).any():
@@ -64,6 +72,14 @@ def encode_labels(y: Array) -> tuple[Array, Array]:
         )
     labels = y == classes[1:] if len(classes) == 2 else np.searchsorted(classes, y)
     return classes, labels.astype(np.int16)
+
+
+def _ends_if_binary(y: Array) -> Array:
+    """Finding that numbers take only two values is many times quicker than `np.unique`."""
+    if y.dtype.kind not in "biuf" or not len(y):
+        return y
+    ends = np.array([y.min(), y.max()])
+    return ends if ((y == ends[0]) | (y == ends[1])).all() else y
 
 
 def _is_continuous(classes: Array) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
+from scipy.linalg.blas import daxpy
 from scipy.linalg.lapack import dpotrf, dpotrs
 
 from maxmargin._solvers.problem import MulticlassProblem, Problem
@@ -115,7 +116,9 @@ def iterative(problem: Problem, curvature: Floats, rhs: Floats, accuracy: float)
     X, bend = problem.X, problem.bender(curvature)
 
     def multiply(direction: Floats) -> Floats:
-        return X.rmatvec(bend(X.matvec(direction))) + problem.ridge * direction
+        product = X.rmatvec(bend(X.matvec(direction)))
+        product += problem.ridge * direction
+        return product
 
     return conjugate_gradients(multiply, precondition, rhs, accuracy)
 
@@ -127,7 +130,7 @@ def conjugate_gradients(
     accuracy: float,
     max_steps: int = _MAX_CG_STEPS,
 ) -> Floats:
-    solution, residual = np.zeros_like(rhs), rhs.copy()
+    solution, residual = np.zeros(rhs.shape), rhs.copy()
     direction = precondition(residual)
     size = np.vdot(residual, direction)
     goal = accuracy**2 * size
@@ -136,8 +139,8 @@ def conjugate_gradients(
         bend = np.vdot(direction, product)
         if not bend > 0.0:
             break
-        solution += (size / bend) * direction
-        residual -= (size / bend) * product
+        _add_multiple(solution, size / bend, direction)
+        _add_multiple(residual, -size / bend, product)
         preconditioned = precondition(residual)
         size, previous = np.vdot(residual, preconditioned), size
         if size <= goal:
@@ -145,6 +148,11 @@ def conjugate_gradients(
         direction *= size / previous
         direction += preconditioned
     return solution
+
+
+def _add_multiple(total: Floats, factor: float | np.floating, term: Floats) -> None:
+    """In place, for a contiguous total. On wide data a temporary costs as much as the sum."""
+    daxpy(term.ravel(), total.ravel(), a=factor)
 
 
 def diagonal_scales(diagonal: Floats, ridge: Floats) -> Floats:
@@ -224,9 +232,11 @@ def by_class(inverses: list[Operator]) -> Operator:
     """A preconditioner from one for each class, kept to steps that sum to zero over the classes."""
 
     def precondition(residual: Floats) -> Floats:
-        parts = zip(inverses, residual - residual.mean(axis=0), strict=True)
-        step = np.array([inverse(part) for inverse, part in parts])
-        return step - step.mean(axis=0)
+        step, mean = np.empty_like(residual), residual.mean(axis=0)
+        for own, inverse, part in zip(step, inverses, residual, strict=True):
+            own[:] = inverse(part - mean)
+        step -= step.mean(axis=0)
+        return step
 
     return precondition
 

@@ -1,5 +1,7 @@
 """Dask arrays and data frames on the default scheduler."""
 
+import pickle
+
 import dask
 import dask.array as da
 import dask.dataframe as dd
@@ -96,6 +98,8 @@ def test_the_support_is_lazy_and_is_not_saved(tmp_path):
     with dask.config.set(scheduler=refuse_to_compute):
         maxmargin.save(model, tmp_path / "model")
     loaded = maxmargin.load(tmp_path / "model")
+    assert len(pickled := pickle.dumps(model)) < X.nbytes / 10
+    assert np.array_equal(pickle.loads(pickled).predict(X), model.predict(X))
     assert np.array_equal(loaded.decision_function(X), model.decision_function(X))
     assert loaded.certificate_ == model.certificate_
     with pytest.raises(AttributeError, match="no dual point"):
@@ -155,3 +159,84 @@ def test_bad_input_leaves_the_estimator_unfitted(spoil, message):
     with pytest.raises(ValueError, match=message):
         model.fit(chunked(X, [20, 40]), y)
     assert vars(model) == vars(LinearSVM())
+
+
+def labelled_frame():
+    X, y = noisy(400, 2)
+    return dd.from_pandas(pd.DataFrame(X, columns=["a", "b"]).assign(label=y), 3)
+
+
+@pytest.mark.parametrize("method", ["disk", "tasks", "p2p"])
+@pytest.mark.parametrize(
+    "shuffled",
+    [
+        lambda frame, method: frame.shuffle("a", shuffle_method=method),
+        lambda frame, method: frame.merge(frame[["a"]], shuffle_method=method, broadcast=False),
+        lambda frame, method: frame.merge(frame[["a"]], shuffle_method=method, broadcast=True),
+    ],
+)
+def test_rows_in_no_fixed_order_are_refused(shuffled, method):
+    frame = labelled_frame()
+    X, mixed = frame[["a", "b"]], shuffled(frame, method)
+    for rows in mixed[["a", "b"]], mixed[["a", "b"]].to_dask_array():
+        with pytest.raises(ValueError, match="X comes from a shuffle"):
+            LinearSVM().fit(rows, mixed["label"])
+    with pytest.raises(ValueError, match="y comes from a shuffle"):
+        LinearSVM().fit(X, mixed["label"])
+
+
+def test_a_sorted_frame_is_fitted_once_it_is_persisted():
+    frame = labelled_frame().sort_values("label").persist()
+    model, table = LinearSVM().fit(frame[["a", "b"]], frame["label"]), frame.compute()
+    assert_same_optimum(model, table[["a", "b"]], table["label"])
+
+
+def test_a_permuted_array_and_one_weight_for_all():
+    (X, y), order = noisy(), np.random.default_rng(0).permutation(60)
+    model = LinearSVM().fit(chunked(X, [20, 40])[order], y[order], 2.0)
+    assert_same_optimum(model, X, y, 2.0)
+
+
+def test_dask_labels_or_weights_are_not_collected_for_an_X_in_memory():
+    X, y = noisy()
+    model, lazy = LinearSVM().fit(X, y), chunked(y, [60])
+    for method in model.fit, model.score:
+        with pytest.raises(ValueError, match="y is on Dask"):
+            method(X, lazy)
+        with pytest.raises(ValueError, match="sample_weight is on Dask"):
+            method(X, y, lazy)
+
+
+def test_collections_that_are_no_table_are_refused():
+    X, y = noisy()
+    with pytest.raises(ValueError, match="two dimensions"):
+        LinearSVM().fit(dask.delayed(X), y)
+    with pytest.raises(ValueError, match="array or series"):
+        LinearSVM().fit(chunked(X, [60]), dask.delayed(y))
+    with pytest.raises(ValueError, match="positive number of columns"):
+        LinearSVM().fit(labelled_frame()[[]], labelled_frame()["label"])
+
+
+def test_chunks_from_the_package_sparse():
+    sparse = pytest.importorskip("sparse")
+    X, y = noisy()
+    rows = chunked(X, [20, 40]).map_blocks(sparse.DOK.from_numpy)
+    assert_same_optimum(LinearSVM().fit(rows, y), X, y)
+    with pytest.raises(ValueError, match="fill_value of 0"):
+        LinearSVM().fit(chunked(X, [60]).map_blocks(sparse.COO.from_numpy) + 1, y)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda X, y: (X, y.astype(str)), "Mix of label"),
+        (lambda X, y: (X, chunked(y * np.nan, [60])), "NaN"),
+        (lambda X, y: (X, y, y * np.nan), "non-finite weight"),
+        (lambda X, y: (X, y, 0 * y), "weight is zero"),
+        (lambda X, y: (X[:0], y[:0]), "no rows"),
+    ],
+)
+def test_a_score_refuses_bad_input(spoil, message):
+    X, y = noisy()
+    with pytest.raises(ValueError, match=message):
+        LinearSVM().fit(X, y).score(*spoil(chunked(X, [20, 40]), y))

@@ -9,9 +9,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from maxmargin._estimators.frames import is_plain, naming_bad_columns
+from maxmargin._estimators.labels import at_hand
 from maxmargin._estimators.lazy_predictions import accuracy_on_dask, lazy_on_dask
 from maxmargin._estimators.schemes import votes
-from maxmargin._matrices import DeviceRows, check_finite, linear_scores, on_device, to_host
+from maxmargin._matrices import DeviceRows, check_finite, linear_scores, on_device
 from maxmargin._partitions import is_dask
 from maxmargin._types import Array, ArrayLike, Floats
 
@@ -46,8 +47,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         """The weighted share of rows that `predict` gets right."""
         if is_dask(X):
             return accuracy_on_dask(self, X, y, sample_weight)
-        y, sample_weight = (to_host(one) if on_device(one) else one for one in (y, sample_weight))
-        return super().score(X, y, sample_weight)
+        return super().score(X, at_hand(y, "y"), at_hand(sample_weight, "sample_weight"))
 
     @property
     def _by_votes(self) -> bool:
@@ -87,6 +87,10 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
             return X
         with naming_bad_columns(X):
             return validate_data(self, X, reset=False, accept_sparse="csr", ensure_all_finite=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A lazy attribute would bring its graph along, and with it all of X."""
+        return {name: one for name, one in super().__getstate__().items() if not is_dask(one)}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

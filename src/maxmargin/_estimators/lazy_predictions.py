@@ -6,8 +6,11 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from maxmargin._estimators.labels import checked_labels
+from maxmargin._estimators.training_data import sample_weights
 from maxmargin._partitions import is_dask
 from maxmargin._types import Array, ArrayLike, Floats
 
@@ -33,9 +36,12 @@ def accuracy_on_dask(model: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike 
     from maxmargin._partitions.dask_rows import dask_rows
 
     light = _checked_and_light(model, X)
+    y = y if is_dask(y) else checked_labels(y)
     with DaskHost() as host:
         rows = dask_rows(host, X, y, sample_weight).without_empty_partitions()
         right, total = rows.X.map(_weights_right, light, rows.y, rows.weights).summed()
+    if not total:
+        raise ValueError("Every row's weight is zero.")
     return float(right / total)
 
 
@@ -67,6 +73,6 @@ def _results(X: Any, model: Any, method: str, empty: Array) -> Array:
 
 
 def _weights_right(X: Any, model: Any, y: Any, weights: Any) -> Floats:
-    right = model.predict(X) == np.asarray(y)
-    weights = np.ones(len(right)) if weights is None else np.asarray(weights, np.float64)
-    return np.array([weights @ right, weights.sum()])
+    y, weights = checked_labels(y), sample_weights(weights, X.shape[0])
+    unique_labels(y, model.classes_)  # refuses text against numbers, as in memory
+    return np.array([weights @ (model.predict(X) == y), weights.sum()])

@@ -46,8 +46,6 @@ class _Tally(NamedTuple):
 
 
 def partitioned_data(rows: PartitionedRows, class_weight: Any, C: float) -> PartitionedData:
-    if not sum(rows.lengths):
-        raise ValueError("X has no rows.")
     rows = rows.without_empty_partitions()
     coded = rows.y.map(_coded).kept()
     weights = coded.map(_checked_weights, rows.weights)

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.validation import validate_data
 
 from maxmargin._estimators.frames import float_types, is_plain, naming_bad_columns
-from maxmargin._estimators.labels import as_labels, checked_labels, encode_labels
+from maxmargin._estimators.labels import as_labels, at_hand, checked_labels, encode_labels
 from maxmargin._matrices import (
     MAX_MAGNITUDE,
     DeviceRows,
@@ -16,7 +16,6 @@ from maxmargin._matrices import (
     check_finite,
     on_device,
     refuse_values,
-    to_host,
 )
 from maxmargin._partitions import is_dask
 from maxmargin._threads import Workers
@@ -163,8 +162,7 @@ def _weighted(
 
 
 def sample_weights(sample_weight: ArrayLike | None, n: int) -> Floats:
-    if on_device(sample_weight):
-        sample_weight = to_host(sample_weight)
+    sample_weight = at_hand(sample_weight, "sample_weight")
     try:
         weights = np.asarray(1.0 if sample_weight is None else sample_weight, dtype=np.float64)
     except (TypeError, ValueError) as error:

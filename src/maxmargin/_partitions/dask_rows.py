@@ -1,5 +1,6 @@
 """Dask arrays and data frames as partitions of rows."""
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
@@ -12,11 +13,16 @@ from maxmargin._partitions.dask_host import DaskHost
 from maxmargin._partitions.partitioned import Partitioned
 from maxmargin._partitions.rows import PartitionedRows, as_floats, is_dask
 
+# Inner tasks of a data frame's shuffles and joins. None is left in the graph after `persist`.
+_SHUFFLING = re.compile(
+    "zpartd|split-(task|simple)shuffle|(shuffle|hash-join)-transfer|inter-broadcastjoin"
+)
+
 
 def dask_rows(host: DaskHost, X: Any, y: Any, weights: Any) -> PartitionedRows:
     """y and the weights may be in memory, or partitioned differently from X."""
     n_features, names = columns_of(X)
-    blocks = Partitioned.of(host, partitions_of(X))
+    blocks = Partitioned.of(host, _in_fixed_order(X, "X"))
     # Off a cluster, keeping X would be collecting it. A dense array is converted for nothing.
     if host.is_cluster and isinstance(X._meta, np.ndarray):
         blocks = blocks.kept().map(as_floats)
@@ -36,19 +42,38 @@ def dask_rows(host: DaskHost, X: Any, y: Any, weights: Any) -> PartitionedRows:
 
 def columns_of(X: Any) -> tuple[int, list[str] | None]:
     """How many, and their names if all have one."""
-    if getattr(X, "ndim", None) != 2:
+    if _dimensions(X) != 2:
         raise ValueError("A Dask X must be a data frame or an array of two dimensions.")
     if type(X._meta).__module__.startswith(("cupy", "cudf")):
         raise ValueError("Dask partitions on GPUs are not supported. Use one CuPy array, or NumPy.")
-    if isinstance(X, da.Array):
-        if X.dtype.kind not in "biuf" or not X.shape[1] > 0:
-            raise ValueError("X must hold real numbers, in a known, positive number of columns.")
+    is_array = isinstance(X, da.Array)
+    if not X.shape[1] > 0 or (is_array and X.dtype.kind not in "biuf"):
+        raise ValueError("X must hold real numbers, in a known, positive number of columns.")
+    if is_array:
         return X.shape[1], None
     for name, dtype in X.dtypes.items():
         if dtype.kind not in "biuf":
             raise ValueError(f"Column {name!r} of X does not hold numbers. Encode it or drop it.")
     names = list(X.columns)
     return len(names), names if all(isinstance(name, str) for name in names) else None
+
+
+def _dimensions(value: Any) -> int | None:
+    """A `Delayed` makes up any attribute, so its type is asked."""
+    return value.ndim if hasattr(type(value), "ndim") else None
+
+
+def _in_fixed_order(collection: Any, name: str) -> list[Delayed]:
+    """Its partitions. A shuffle could order X, y and each pass differently, unnoticed."""
+    partitions = partitions_of(collection)
+    kinds = {key[0] if isinstance(key, tuple) else key for key in partitions[0].dask}
+    if any(_SHUFFLING.search(str(kind)) for kind in kinds):
+        raise ValueError(
+            f"{name} comes from a shuffle, as in `sort_values`, `set_index` or `merge`, so its "
+            "rows have no fixed order. Call `persist` on the whole frame, or write it to Parquet, "
+            "and then take X and y from the result."
+        )
+    return partitions
 
 
 def partitions_of(collection: Any) -> list[Delayed]:
@@ -84,11 +109,11 @@ def known_lengths(collection: Any) -> list[int] | None:
 def _aligned(host: DaskHost, column: Any, lengths: Sequence[int], name: str) -> list[Any]:
     """A value for each row, cut where X is."""
     if not is_dask(column):
-        column = np.asarray(column)
-    if column.ndim != 1:
-        raise ValueError(f"{name} must have one dimension, with a value for each row of X.")
+        column = np.asarray(column) if np.ndim(column) else np.full(sum(lengths), column)
+    if _dimensions(column) != 1:
+        raise ValueError(f"{name} must be an array or series with one value for each row of X.")
     if is_dask(column):
-        pieces = partitions_of(column)
+        pieces = _in_fixed_order(column, name)
         own = known_lengths(column) or Partitioned.of(host, pieces).map(_length).gathered()
     else:
         pieces, own = [column], [len(column)]

@@ -45,6 +45,8 @@ class PartitionedRows:
 
     def without_empty_partitions(self) -> "PartitionedRows":
         filled = [k for k, length in enumerate(self.lengths) if length]
+        if not filled:
+            raise ValueError("X has no rows.")
         weights = None if self.weights is None else self.weights.only(filled)
         X, y, lengths = self.X.only(filled), self.y.only(filled), [self.lengths[k] for k in filled]
         return PartitionedRows(X, y, weights, lengths, self.n_features, self.names)
@@ -52,8 +54,10 @@ class PartitionedRows:
 
 def as_floats(X: Any) -> Any:
     """A partition as an array or a CSR matrix of float32 or float64, copied only if need be."""
-    if hasattr(X, "to_scipy_sparse"):  # from the package `sparse`
-        X = X.to_scipy_sparse()
+    if type(X).__module__.startswith("sparse."):
+        if X.fill_value != 0:
+            raise ValueError(f"Sparse chunks of X need a fill_value of 0, not {X.fill_value}.")
+        X = X.asformat("coo").to_scipy_sparse()
     if hasattr(X, "tocsr"):
         X = X.tocsr()
         if not X.has_canonical_format:

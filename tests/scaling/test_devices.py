@@ -138,3 +138,8 @@ def test_refusals(put):
         LinearSVM().fit(spoiled, y)
     with pytest.raises(ValueError, match="NaN"):
         LinearSVM().fit(X, y).predict(spoiled)
+
+
+def test_a_sparse_matrix_that_stores_nothing(put):
+    X, y = sp.csr_matrix((60, 3)), noisy()[1]
+    assert_same_optimum(LogisticRegression().fit(put.sparse(X), y), X, y)

@@ -136,6 +136,8 @@ class SparseRows(DeviceRows):
     def centre(self) -> Floats:
         """Only columns far from zero that every row stores, so that nothing fills in."""
         n, d = self.shape
+        if not self.n_entries:  # CuPy's bincount takes the maximum of what it is given
+            return np.zeros(d)
         with self.current():
             counts = to_host(self.xp.bincount(self.X.indices, minlength=d))
         centre, full = np.zeros(d), np.flatnonzero(counts == n)

@@ -4,13 +4,20 @@ import errno
 import gzip
 import io
 import json
+import shutil
+import signal
+import subprocess
+import sys
 import tempfile
+import time
+from concurrent.futures import CancelledError
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 from command_line import refusal, report, run, said, write
+from distributed import Client, KilledWorker
 from problems import every_loss, noisy, sparse_text
 from sklearn.datasets import dump_svmlight_file
 
@@ -124,6 +131,21 @@ def test_a_folder_of_parquet_gives_a_calibrated_model_and_a_report(away):
     assert probability[is_sure].mean() == pytest.approx(truth[is_sure].mean(), abs=0.03)
 
 
+def test_parts_with_no_suffix_are_read():
+    Path("data").mkdir()
+    for k, name in enumerate(["part.parquet", "000001_0", "part.parquet.bak"]):
+        table(1500)[k::3].write_parquet(f"data/{name}")
+    write("data/README", "Two parts.")
+    assert report("fit data -C 1", *LIMIT)["rows"] == 1000
+
+
+def test_a_column_of_lists_in_one_part_alone_is_named():
+    Path("data").mkdir()
+    table(500).write_parquet("data/1.parquet")
+    table(500).with_columns(pl.concat_list("size")).write_parquet("data/2.parquet")
+    assert "in the columns 'size'" in refusal("fit data", *LIMIT)
+
+
 def test_what_a_sample_would_miss_is_still_counted():
     row = pl.int_range(pl.len())
     table().with_columns(
@@ -186,6 +208,40 @@ def test_a_cluster_cannot_read_standard_input(cluster):
     assert "cannot read standard input" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [(KilledWorker("a", None, 3), "keep dying"), (CancelledError, "went away")],
+)
+def test_a_cluster_that_fails_is_named(error, message, cluster, monkeypatch):
+    def fail(*_):
+        raise error
+
+    svm_file()
+    monkeypatch.setattr(DaskHost, "sum", fail)
+    assert message in refusal("fit data --scheduler", cluster.scheduler.address)
+
+
+def test_a_scheduler_without_the_package_is_named(cluster, monkeypatch):
+    monkeypatch.setattr(Client, "run_on_scheduler", lambda *_: False)
+    svm_file()
+    assert "on 'the scheduler'." in refusal("fit data --scheduler", cluster.scheduler.address)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
+def test_ctrl_c_on_a_cluster_ends_quietly(cluster):
+    svm_file()
+    code = "import signal as s, maxmargin._cli as c; s.signal(2, s.default_int_handler); c.main()"
+    command = [sys.executable, "-c", code, "fit", "data", "--scheduler", cluster.scheduler.address]
+    busy = cluster.map(time.sleep, [0.2] * 500, pure=False, priority=1)  # so that the fit waits
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as fit:
+        while fit.poll() is None and "visit" not in str(list(cluster.cluster.scheduler.tasks)):
+            time.sleep(0.05)
+        time.sleep(0.3)
+        fit.send_signal(signal.SIGINT)
+        cluster.cancel(busy)
+        assert (fit.stderr.read().strip(), fit.wait()) == ("", 130)
+
+
 def test_an_address_that_is_not_one():
     svm_file()
     assert "No Dask scheduler" in refusal("fit data --scheduler nonsense://127.0.0.1:1")
@@ -224,3 +280,13 @@ def test_the_cache_leaves_no_file_and_a_full_disk_is_named(tmp_path, monkeypatch
     message = refusal("fit data -o model", *LIMIT)
     assert all(words in message for words in (str(scratch), "No space left", "TMPDIR"))
     assert Path("model").read_text() == "old"
+
+
+def test_a_full_disk_is_named_while_packed_parquet_is_copied(monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    table(500).write_parquet("data")
+    Path("packed").write_bytes(gzip.compress(Path("data").read_bytes()))
+    monkeypatch.setattr(shutil, "copyfileobj", full)
+    assert "set TMPDIR" in refusal("fit packed", *LIMIT)

@@ -18,7 +18,6 @@ _IDLE_BYTES = 300 * 10**6
 _ROOMS = 3
 _LEAST_ROOM = 2**20
 _ROOM_FOR_A_THREAD = 2**25
-_CONNECT_SECONDS = 10
 
 
 @contextmanager
@@ -30,20 +29,10 @@ def host_for(flags: ScaleFlags, n_jobs: int | None) -> Iterator[Host]:
         return
     if not find_spec("distributed"):
         raise ValueError("--scheduler needs Dask. Run: pip install 'maxmargin[dask]'")
-    from distributed import Client
-
+    from maxmargin._cli.cluster import connected
     from maxmargin._partitions.dask_host import DaskHost
 
-    try:
-        client = Client(flags.scheduler, timeout=_CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise ValueError(
-            f"No Dask scheduler answers at {quoted(flags.scheduler)}. Give the address that "
-            "`dask scheduler` prints, such as tcp://127.0.0.1:8786."
-        ) from error
-    with client, DaskHost() as host:
-        if not client.nthreads():
-            terminal.note("The cluster has no workers yet. Waiting for `dask worker ADDRESS`.")
+    with connected(flags.scheduler), DaskHost() as host:
         host.room = room
         yield host
 

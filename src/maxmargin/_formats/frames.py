@@ -23,6 +23,11 @@ def as_text(table: TextTable) -> TextTable:
     return replace(table, cells=table.cells.cast(pl.String))
 
 
+def is_opaque(dtype: pl.DataType) -> bool:
+    """Such a column is left out."""
+    return dtype.is_nested() or dtype in (pl.Binary, pl.Object)
+
+
 def typed_table(frame: Any, source: str, first_row: int = 1) -> TextTable:
     """Its columns of numbers are not yet text, which only `cells.py` can do without."""
     if not isinstance(frame, pl.DataFrame):
@@ -32,7 +37,7 @@ def typed_table(frame: Any, source: str, first_row: int = 1) -> TextTable:
     has_header = frame.columns not in unnamed
     positions, columns, typed = {}, [], set()
     for position, column in enumerate(frame, start=1):
-        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
+        if is_opaque(column.dtype):
             continue
         if column.dtype == pl.Duration:
             column = (column.alias("span").dt.total_microseconds() / 1e6).alias(column.name)

@@ -11,10 +11,11 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from maxmargin._formats.frames import as_text, typed_table
+from maxmargin._formats.frames import as_text, is_opaque, typed_table
 from maxmargin._formats.sources import DataSource
 from maxmargin._formats.text_table import TextTable
 from maxmargin._formats.wording import listed
+from maxmargin._partitions.shelf import naming_the_temporary_folder
 
 # Each read decodes the row groups that it touches anew, so it is far larger than a batch.
 _READ_BYTES = 1 << 26
@@ -72,24 +73,25 @@ def parquet_tables(source: DataSource) -> Iterator[TextTable]:
 def parquet_pieces(source: DataSource, size: int) -> Iterator[list[Piece]]:
     """Each holds about this many bytes."""
     pieces: list[Piece] = []
-    columns: list[str] = []
+    columns: dict[str, bool] = {}  # whether each is opaque
     total = 0
     with _on_disk(source) as root:
         for path in _parts(root) if root.is_dir() else [root]:
             name = source.name if path == root else str(path)
             file = _File(name, path.absolute(), path.relative_to(root).parent)
             with file.scan() as scan:
-                places = {column: j for j, column in enumerate(scan.collect_schema())}
+                own = {column: is_opaque(dtype) for column, dtype in scan.collect_schema().items()}
                 rows = scan.select(pl.len()).collect().item()
                 if rows and not columns:
-                    columns, row_bytes = list(places), _row_bytes(scan)
+                    columns, row_bytes = own, _row_bytes(scan)
             if not rows:
                 continue
-            if unshared := sorted(places.keys() ^ columns):
+            if unshared := sorted({column for column, _ in own.items() ^ columns.items()}):
                 raise ValueError(
                     f"{name} differs from the files before it in the columns "
                     f"{listed(unshared)}. Keep only one table's files in {source.name}."
                 )
+            places = {column: j for j, column in enumerate(own)}
             order = [places[column] for column in columns]
             height = max(_LEAST_ROWS, size // row_bytes)
             for start in range(0, rows, height):
@@ -112,7 +114,7 @@ def _on_disk(source: DataSource) -> Iterator[Path]:
         return
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table"
-        with path.open("wb") as copy:
+        with naming_the_temporary_folder(), path.open("wb") as copy:
             shutil.copyfileobj(source.stream, copy)
         yield path
 
@@ -122,13 +124,20 @@ def _parts(folder: Path) -> list[Path]:
     parts = [
         path
         for path in folder.rglob("*")
-        if path.suffix.lower() in (".parquet", ".parq", ".pq")
+        if not any(step.startswith(("_", ".")) for step in path.relative_to(folder).parts)
         and path.is_file()
-        and not any(step.startswith(("_", ".")) for step in path.relative_to(folder).parts)
+        and _is_part(path)
     ]
     if not parts:
         raise ValueError(f"{folder} is a folder with no .parquet files. Name a file to read.")
     return sorted(parts, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
+
+
+def _is_part(path: Path) -> bool:
+    if path.suffix:
+        return path.suffix.lower() in (".parquet", ".parq", ".pq")
+    with path.open("rb") as file:  # Hive and Athena write no suffix
+        return file.read(4) == b"PAR1"
 
 
 def _partition(folders: Path) -> dict[str, pl.Expr]:

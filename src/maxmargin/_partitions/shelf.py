@@ -8,10 +8,28 @@ import pickle
 import tempfile
 import threading
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 _ALIGNMENT = 64
+
+
+@contextmanager
+def naming_the_temporary_folder() -> Iterator[None]:
+    """For a write that may meet a full disk."""
+    try:
+        yield
+    except OSError as error:
+        if not error.errno:  # not the system's, such as a damaged archive
+            raise
+        raise OSError(
+            error.errno,
+            f"{error.strerror}, while writing a temporary cache. Free some space there, or set "
+            "TMPDIR to a folder on a larger disk",
+            tempfile.gettempdir(),
+        ) from error
 
 
 @dataclass(frozen=True)
@@ -45,15 +63,8 @@ class Shelf:
             if size <= self._room:
                 self._room -= size
                 return value
-            try:
+            with naming_the_temporary_folder():
                 return Shelved(self, outline, *self._write(contents))
-            except OSError as error:
-                raise OSError(
-                    error.errno,
-                    f"{error.strerror}, after {self._end / 1e6:,.0f} MB of temporary cache. Free "
-                    "some space there, or set TMPDIR to a folder on a larger disk",
-                    tempfile.gettempdir(),
-                ) from error
 
     def mapped(self, start: int, length: int) -> mmap.mmap:
         assert self._file is not None

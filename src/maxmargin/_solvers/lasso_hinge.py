@@ -69,7 +69,7 @@ def on_working_sets(problem: Problem, iterate: Iterate, run: Run, aim: float) ->
         yield iterate
         used = iterate.theta[:-1] != 0.0
         pressure = np.abs(problem.pull(iterate.shares)[:-1]) / problem.lasso[:-1]
-        if held.any() and pressure[~held].max(initial=0.0) <= 1.0:
+        if held.any() and not (pressure[~held] > 1.0).any():
             return
         held |= used
         spare = max(spare, int(used.sum()) // 4)

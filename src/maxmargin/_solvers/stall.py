@@ -12,6 +12,7 @@ class StallWatch:
         self._waited = 0.0
 
     def stalled(self, error: float, work: float = 1.0) -> bool:
+        error = max(error, 0.0)  # rounding can make it negative, and so always below its half
         if error < self._goal:
             self._goal, self._waited = 0.5 * error, 0.0
         else:

@@ -139,6 +139,17 @@ def test_parts_with_no_suffix_are_read():
     assert report("fit data -C 1", *LIMIT)["rows"] == 1000
 
 
+def test_a_linked_folder_is_read_but_never_twice():
+    for folder in "data", "elsewhere":
+        Path(folder).mkdir()
+        table(500).write_parquet(f"{folder}/part.parquet")
+    Path("data/more").symlink_to("../elsewhere")
+    assert report("fit data -C 1", *LIMIT)["rows"] == 1000
+
+    Path("data/loop").symlink_to(".")
+    assert "are the same folder" in refusal("fit data -C 1", *LIMIT)
+
+
 def test_a_column_of_lists_in_one_part_alone_is_named():
     Path("data").mkdir()
     table(500).write_parquet("data/1.parquet")

@@ -120,17 +120,24 @@ def _on_disk(source: DataSource) -> Iterator[Path]:
 
 
 def _parts(folder: Path) -> list[Path]:
-    """The folder's Parquet files, with part.2 before part.10 and no writer's bookkeeping."""
-    parts = [
-        path
-        for path in folder.rglob("*")
-        if not any(step.startswith(("_", ".")) for step in path.relative_to(folder).parts)
-        and path.is_file()
-        and _is_part(path)
-    ]
+    """The folder's Parquet files, with part.2 before part.10."""
+    parts = [path for path in _files(folder, {}) if _is_part(path)]
     if not parts:
         raise ValueError(f"{folder} is a folder with no .parquet files. Name a file to read.")
     return sorted(parts, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
+
+
+def _files(folder: Path, visited: dict[Path, Path]) -> Iterator[Path]:
+    """All but the writers' bookkeeping. Links are followed, which `rglob` would not do."""
+    if (first := visited.setdefault(folder.resolve(), folder)) != folder:
+        raise ValueError(f"{first} and {folder} are the same folder. Remove the link to it.")
+    for path in folder.iterdir():
+        if path.name.startswith(("_", ".")):
+            continue
+        if path.is_dir():
+            yield from _files(path, visited)
+        elif path.is_file():
+            yield path
 
 
 def _is_part(path: Path) -> bool:

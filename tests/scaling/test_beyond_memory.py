@@ -140,9 +140,9 @@ def test_parts_with_no_suffix_are_read():
 
 
 def test_a_linked_folder_is_read_but_never_twice():
-    for folder in "data", "elsewhere":
+    for k, folder in enumerate(["data", "elsewhere"]):
         Path(folder).mkdir()
-        table(500).write_parquet(f"{folder}/part.parquet")
+        table(1000)[k::2].write_parquet(f"{folder}/part.parquet")
     Path("data/more").symlink_to("../elsewhere")
     assert report("fit data -C 1", *LIMIT)["rows"] == 1000
 

@@ -10,7 +10,19 @@ from maxmargin._readers.svmlight.layout import SvmlightLayout
 from maxmargin._tables.predictor import Predictor
 
 
-def export(model: Any, path: FilePath, format: str, layout: SvmlightLayout | None = None) -> None:
+def export(
+    model: Any,
+    path: FilePath,
+    format: str,
+    layout: SvmlightLayout | None = None,
+    *,
+    dialect: str | None = None,
+    table: str | None = None,
+    sparse_input: bool = False,
+) -> None:
+    if sparse_input and (format != "onnx" or isinstance(model, Predictor)):
+        problem = "Only the ONNX form of a model without a table takes indices and values. "
+        raise ValueError(Message(problem, "Leave out ", Setting("sparse_input"), "."))
     is_bare = not isinstance(model, Predictor)
     if format == "onnx":
         try:
@@ -21,7 +33,10 @@ def export(model: Any, path: FilePath, format: str, layout: SvmlightLayout | Non
                 f"ONNX export needs onnx and onnxruntime ({error}). "
                 "Install them with: pip install 'maxmargin[onnx]'"
             ) from error
-        (export_onnx if is_bare else export_table_onnx)(Path(path), model)
+        if is_bare:
+            export_onnx(Path(path), model, sparse_input)
+        else:
+            export_table_onnx(Path(path), model)
     elif format != "liblinear":
         raise ValueError(Message(f"{format!r} is no export. Use ", Setting("format", "onnx"), "."))
     elif is_bare:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from importlib import import_module
 from io import BytesIO
+from pathlib import Path
 from typing import Any, Self
 
 from maxmargin._api import arguments
@@ -132,11 +133,30 @@ class TableModel(Predictor):
             )
         write_report(path, self._fit)
 
-    def export(self, path: FilePath, format: str = "onnx") -> None:
-        """Write the model for another program, once that has given the model's own answers."""
+    def export(
+        self,
+        path: FilePath,
+        format: str | None = None,
+        *,
+        dialect: str | None = None,
+        table: str | None = None,
+    ) -> None:
+        """Write the model for another program, once that has given the model's own answers.
+
+        Parameters
+        ----------
+        path : str or path
+        format : {"sql", "onnx"}, optional
+            By default ONNX if the file's name ends in `.onnx`, and else SQL.
+        dialect : str, default="sqlite"
+            For SQL. Among the others are "duckdb", "postgres" and "bigquery".
+        table : str, default="data"
+            The table that the SQL scores.
+        """
         from maxmargin._api.exports import export
 
-        export(self, path, format)
+        by_name = "onnx" if Path(path).suffix.lower() == ".onnx" else "sql"
+        export(self, path, format or by_name, dialect=dialect, table=table)
 
     def __repr__(self) -> str:
         return as_text(model_summary(self, self._fit))

@@ -220,14 +220,25 @@ def plot(
 def export(
     model_file: Model,
     to: Annotated[flags.ExportFormat, Option("--format", help="The format to write.")],
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")],
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="[default, for SQL: standard output]"),
+    ] = None,
+    dialect: Annotated[
+        str | None,
+        Option(metavar="NAME", help="SQL: duckdb, postgres, bigquery and more. [default: sqlite]"),
+    ] = None,
+    table: Annotated[
+        str | None, Option(metavar="NAME", help="SQL: the table to score. [default: data]")
+    ] = None,
+    sparse_input: Annotated[
+        bool, Option("--sparse-input", help="ONNX: take each row as indices and values.")
+    ] = False,
 ) -> None:
-    """Write a model for LIBLINEAR or for an ONNX runtime."""
-    from maxmargin._api import exports
-    from maxmargin._api.progress_bar import activity
-    from maxmargin._api.storage import read_any
+    """Write a model as SQL, for an ONNX runtime or for LIBLINEAR."""
+    from maxmargin._cli import exporting
 
     check_destinations([output], inputs=[model_file])
-    with activity("Exporting"):
-        model, layout = read_any(model_file)
-        exports.export(model, output, to.value, layout)
+    exporting.export(
+        model_file, to.value, output, dialect=dialect, table=table, sparse_input=sparse_input
+    )

@@ -24,7 +24,7 @@ Penalty = StrEnum("Penalty", ["l2", "l1", "elasticnet"])
 MultiClass = StrEnum("MultiClass", ["ovr", "ovo", "crammer_singer", "softmax"])
 # scikit-learn's scorers that need neither probabilities nor a positive class.
 Scoring = StrEnum("Scoring", ["accuracy", "balanced_accuracy", "f1_macro", "f1_micro", "roc_auc"])
-ExportFormat = StrEnum("ExportFormat", ["liblinear", "onnx"])
+ExportFormat = StrEnum("ExportFormat", ["liblinear", "onnx", "sql"])
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ _USUAL_ROWS = 256
 _MOST_ENTRIES = 1 << 22
 
 
-def export_onnx(path: Path, model: Any) -> None:
+def export_onnx(path: Path, model: Any, sparse_input: bool = False) -> None:
     exported, rows = as_onnx(model), _probing_rows(model)
     names = list(getattr(model, "feature_names_in_", []))
     X = pl.from_numpy(rows, names, orient="row") if names else rows

@@ -13,6 +13,7 @@ import numpy as np
 from maxmargin._messages import Either, Message, Setting, message_of
 from maxmargin._models.liblinear.reader import looks_like_liblinear, read_liblinear
 from maxmargin._models.model_file.estimator_state import fitted_state, restore, saved_params
+from maxmargin._models.model_file.runs import Form, is_worth_packing, read_runs, write_runs
 from maxmargin._models.model_file.values import decode, encode
 from maxmargin._readers.files import FilePath, name_of, write_atomically
 from maxmargin._readers.svmlight.layout import SvmlightLayout
@@ -43,7 +44,7 @@ def write_archive(
 ) -> None:
     arrays: dict[str, Array] = {}
     state = fitted_state(model, include_rows)
-    header = {
+    header: dict[str, Any] = {
         "format": "maxmargin",
         "version": VERSION,
         "estimator": type(model).__name__,
@@ -51,13 +52,19 @@ def write_archive(
         "state": {name: encode(value, arrays) for name, value in state.items()},
         "layout": encode(layout, arrays),
     }
+    packed = {name: Form.of(array) for name, array in arrays.items() if is_worth_packing(array)}
+    header["packed"] = packed
     # A bare ZipInfo has a fixed date, so that equal models give equal files.
     with zipfile.ZipFile(stream, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, allow_nan=False))
         for name, array in arrays.items():
-            with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
-        if excess := _excess(archive):
+            info = zipfile.ZipInfo(_packed_name(name) if name in packed else name)
+            with archive.open(info, "w", force_zip64=True) as member:
+                if name in packed:
+                    write_runs(member, array)
+                else:
+                    np.save(member, array, allow_pickle=False)
+        if excess := _excess(archive, packed):
             raise ValueError(f"{file_name} would pass {excess}. Save fewer rows or features.")
 
 
@@ -94,8 +101,7 @@ def _read_archive(stream: BinaryIO) -> tuple[Any, StoredLayout]:
     with zipfile.ZipFile(stream) as archive:
         if _HEADER not in archive.namelist():
             raise not_a_model
-        if excess := _excess(archive):
-            raise _Refusal(f"passes {excess}, so maxmargin did not write it.")
+        _check_size(archive, {})
         if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
             raise ValueError("it has been repacked, and to limit its size must be uncompressed")
         header = json.loads(archive.read(_HEADER))
@@ -106,9 +112,9 @@ def _read_archive(stream: BinaryIO) -> tuple[Any, StoredLayout]:
                 f"has format version {header['version']}, newer than the {VERSION} that this "
                 "maxmargin reads. Upgrade maxmargin."
             )
-        arrays = {
-            name: _read_array(archive, name) for name in archive.namelist() if name != _HEADER
-        }
+        packed = {name: Form.checked(*form) for name, form in header.get("packed", {}).items()}
+        _check_size(archive, packed)
+        arrays = _read_arrays(archive, packed)
 
     model = restore(
         header["estimator"],
@@ -121,6 +127,19 @@ def _read_archive(stream: BinaryIO) -> tuple[Any, StoredLayout]:
     return model, layout
 
 
+def _packed_name(name: str) -> str:
+    return f"{name}.runs.gz"
+
+
+def _read_arrays(archive: zipfile.ZipFile, packed: dict[str, Form]) -> dict[str, Array]:
+    others = {_HEADER, *map(_packed_name, packed)}
+    arrays = {name: _read_array(archive, name) for name in archive.namelist() if name not in others}
+    for name, form in packed.items():
+        with archive.open(_packed_name(name)) as member:
+            arrays[name] = read_runs(member, form)
+    return arrays
+
+
 def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
     with archive.open(name) as member:
         array = np.lib.format.read_array(member, allow_pickle=False)
@@ -129,9 +148,16 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
     return array
 
 
-def _excess(archive: zipfile.ZipFile) -> str | None:
-    """The size limit that the archive passes, if any."""
-    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+def _check_size(archive: zipfile.ZipFile, packed: dict[str, Form]) -> None:
+    if excess := _excess(archive, packed):
+        raise _Refusal(f"passes {excess}, so maxmargin did not write it.")
+
+
+def _excess(archive: zipfile.ZipFile, packed: dict[str, Form]) -> str | None:
+    """The size limit that the archive passes, if any. A packed array counts at its full size."""
+    unpacked = {_packed_name(name): form.nbytes for name, form in packed.items()}
+    sizes = (unpacked.pop(member.filename, member.file_size) for member in archive.infolist())
+    if sum(sizes) > MAX_BYTES:
         return f"the limit of {MAX_BYTES >> 30} GiB for a model"
     if archive.getinfo(_HEADER).file_size > MAX_HEADER_BYTES:
         return f"the limit of {MAX_HEADER_BYTES >> 20} MiB for a model's names and settings"

@@ -7,7 +7,7 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
-from command_line import output, refusal, write
+from command_line import output, refusal, run, said, write
 
 from maxmargin import (
     LinearSVM,
@@ -19,6 +19,7 @@ from maxmargin import (
     load,
     save,
 )
+from maxmargin._models.onnx import estimator as onnx_estimator
 from maxmargin._models.onnx import graph as onnx_graph
 
 RANDOM = np.random.default_rng(0)
@@ -28,12 +29,34 @@ X = RANDOM.normal(size=(4, 5))[PLACES] + 1.5 * RANDOM.normal(size=(120, 5))
 NEW_ROWS = np.vstack([np.zeros(5), RANDOM.normal(size=(500, 5)), 1e4 * X[:20]])
 
 
-def in_onnxruntime(model, rows):
-    save(model, "m")
-    assert output("export m --format onnx -o m.onnx") == ""
+def answers_to(**feed):
     session = onnxruntime.InferenceSession("m.onnx")
     names = [each.name for each in session.get_outputs()]
-    return dict(zip(names, session.run(None, {"X": rows}), strict=True))
+    return dict(zip(names, session.run(None, feed), strict=True))
+
+
+def in_onnxruntime(model, rows, sparse_input=False):
+    save(model, "m")
+    assert output("export m --format onnx -o m.onnx" + " --sparse-input" * sparse_input) == ""
+    if not sparse_input:
+        return answers_to(X=rows)
+    answers = answers_to(indices=np.indices(rows.shape)[1], values=rows)
+    assert not answers.pop("unmatched").any()
+    return answers
+
+
+def with_weights(coef):
+    """A model of one label for each row of weights, or of two classes."""
+    y = np.eye(4, dtype=int)[PLACES, : len(coef)] if len(coef) > 1 else PLACES % 2
+    model = LogisticRegression().fit(X, y)
+    model.coef_, model.n_features_in_ = coef, coef.shape[1]
+    return model
+
+
+def few_weights(n_scores, width, count):
+    rng, coef = np.random.default_rng(0), np.zeros((n_scores, width))
+    coef.flat[rng.choice(coef.size, count, replace=False)] = rng.normal(size=count)
+    return coef
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
@@ -59,13 +82,87 @@ def in_onnxruntime(model, rows):
 )
 def test_onnx_answers_as_the_model_does(model, n_classes):
     model.fit(X, PLACES % n_classes)
-    answers = in_onnxruntime(model, NEW_ROWS)
-    assert answers.pop("label").tolist() == model.predict(NEW_ROWS).tolist()
-    assert answers.pop("scores") == pytest.approx(model.decision_function(NEW_ROWS), rel=1e-11)
-    if hasattr(model, "predict_proba"):
-        expected = model.predict_proba(NEW_ROWS)
-        assert answers.pop("probabilities") == pytest.approx(expected, rel=1e-9, abs=1e-300)
-    assert not answers
+    for sparse_input in False, True:
+        answers = in_onnxruntime(model, NEW_ROWS, sparse_input)
+        assert answers.pop("label").tolist() == model.predict(NEW_ROWS).tolist()
+        assert answers.pop("scores") == pytest.approx(model.decision_function(NEW_ROWS), rel=1e-11)
+        if hasattr(model, "predict_proba"):
+            expected = model.predict_proba(NEW_ROWS)
+            assert answers.pop("probabilities") == pytest.approx(expected, rel=1e-9, abs=1e-300)
+        assert not answers
+
+
+@pytest.mark.parametrize("n_scores", [1, 3])
+def test_a_wide_model_s_graphs_are_small(n_scores):
+    model = with_weights(few_weights(n_scores, 1 << 20, 300))
+    used = np.flatnonzero(model.coef_.any(axis=0))
+    values = np.random.default_rng(0).normal(size=(2, len(used)))
+    rows = np.zeros((2, 1 << 20))
+    rows[:, used] = values
+    expected = pytest.approx(model.decision_function(rows), rel=1e-11)
+    save(model, "m")
+
+    [warning] = said("warning", run("export m --format onnx -o m.onnx"))
+    assert "8.4 MB in all. If most are zero, export with --sparse-input to" in warning
+    assert Path("m.onnx").stat().st_size < 10_000
+    assert answers_to(X=rows)["scores"] == expected
+
+    output("export m --format onnx --sparse-input -o m.onnx")
+    assert Path("m.onnx").stat().st_size < 10_000
+    assert answers_to(indices=np.tile(used, (2, 1)), values=values)["scores"] == expected
+
+
+@pytest.mark.parametrize("count", [0, 20, 3000], ids=["no weights", "few", "all"])
+def test_padding_repeats_and_indices_out_of_range(count):
+    model = with_weights(few_weights(3, 1000, count))
+    save(model, "m")
+    output("export m --format onnx --sparse-input -o m.onnx")
+    j = np.abs(model.coef_).sum(axis=0).argmax()
+    cases = [
+        ([j, 999, 0], [2, 3, 0], False),
+        ([999, j, -1], [3, 2, 0], False),
+        ([j, 999, j], [5, 3, -3], False),
+        ([j, 999, 1000], [2, 3, 1], True),
+        ([j, 999, j - 1000], [2, 3, -1], True),
+        ([j, 999, 2**32 + j], [2, 3, 1], True),
+        ([j, 999, -(2**63)], [2, 3, 1], True),
+    ]
+    indices, values, unmatched = map(np.array, zip(*cases, strict=True))
+    answers = answers_to(indices=indices, values=values.astype(float))
+    expected = model.coef_[:, [j, 999]] @ [2, 3] + model.intercept_
+    assert answers["scores"] == pytest.approx(np.tile(expected, (len(cases), 1)))
+    assert answers["unmatched"].tolist() == unmatched.tolist()
+
+    for n_rows, n_entries in (2, 0), (0, 3), (0, 0):
+        nothing = np.zeros((n_rows, n_entries))
+        answers = answers_to(indices=nothing.astype(np.int64), values=nothing)
+        assert answers["scores"].tolist() == [model.intercept_.tolist()] * n_rows
+        assert answers["unmatched"].tolist() == [False] * n_rows
+
+
+def test_a_model_too_wide_for_dense_rows_is_sent_to_the_flag(monkeypatch):
+    monkeypatch.setattr(onnx_graph, "MAX_WEIGHTS", 500)
+    save(with_weights(few_weights(1, 1000, 20)), "m")
+    assert "Use --sparse-input, which" in refusal("export m --format onnx -o m.onnx")
+    output("export m --format onnx --sparse-input -o m.onnx")
+    save(with_weights(few_weights(1, 1000, 900)), "m")
+    for flag in "", "--sparse-input":
+        assert "fewer features" in refusal(f"export m --format onnx {flag} -o m.onnx")
+
+
+def test_the_check_of_sparse_input_meets_every_weight(monkeypatch):
+    save(with_weights(few_weights(1, 50_000, 20_000)), "m")
+    used_columns = onnx_estimator.used_columns
+    monkeypatch.setattr(onnx_estimator, "used_columns", lambda coef: used_columns(coef)[:-1])
+    assert "the model's scores" in refusal("export m --format onnx --sparse-input -o m.onnx")
+
+
+def test_liblinear_s_lines_of_zeros_keep_their_places():
+    model = with_weights(few_weights(1, 70_000, 50))
+    save(model, "m")
+    output("export m --format liblinear -o theirs")
+    assert (load("theirs").coef_ == model.coef_).all()
+    assert Path("theirs").stat().st_size < 3 * 70_000 + 2_000
 
 
 @pytest.mark.parametrize("classes", [["né", "=A1"], [True, False], [2.0, -1.0], [2**62, 3]])

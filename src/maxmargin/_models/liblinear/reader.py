@@ -5,7 +5,7 @@ import itertools
 import math
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -22,11 +22,11 @@ from maxmargin._types import Floats
 from maxmargin._wording import counted, quoted
 
 LABEL_RANGE = range(-(1 << 31), 1 << 31)  # a C int
+WEIGHTS_PER_BLOCK = 1 << 16
 
 _KEYWORDS = ("solver_type", "nr_class", "label", "nr_feature", "bias")
 _OPENING = re.compile(rb"(\xef\xbb\xbf)?\s*(solver_type|nr_class|nr_feature|bias)[ \t]")
 _INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
-_WEIGHTS_PER_BLOCK = 1 << 16
 
 
 class _Line(NamedTuple):
@@ -54,12 +54,16 @@ def looks_like_liblinear(head: bytes) -> bool:
 def read_liblinear(stream: BinaryIO, name: str) -> Any:
     """A fitted estimator that predicts as LIBLINEAR does. The stream is closed."""
     with io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace") as text:
-        lines = (_Line(number, line) for number, line in enumerate(text, 1) if not line.isspace())
         try:
-            header = _read_header(lines)
-            return _as_estimator(header, _read_weights(lines, header, name))
+            header = _read_header(_numbered(text, after=0))
+            return _as_estimator(header, _read_weights(text, header, name))
         except _BadLine as bad:
             raise ValueError(f"{name}, line {bad.number}: {bad.problem}") from None
+
+
+def _numbered(texts: Iterable[str], after: int) -> Iterator[_Line]:
+    """The lines that are not blank."""
+    return (_Line(n, text) for n, text in enumerate(texts, after + 1) if not text.isspace())
 
 
 def _read_header(lines: Iterator[_Line]) -> _Header:
@@ -128,21 +132,26 @@ def _labels(field: _Line, n_classes: int) -> list[int]:
     return labels
 
 
-def _read_weights(lines: Iterator[_Line], header: _Header, name: str) -> Floats:
+def _read_weights(text: Iterator[str], header: _Header, name: str) -> Floats:
     """A row for each feature, then any bias's. Memory follows the file, not what it claims."""
     n_classes = len(header.labels)
     width = 1 if n_classes == 2 and header.solver != CRAMMER_SINGER else n_classes
     height = header.n_features + (header.bias >= 0)
     promised = f"the {counted(height, 'line')} of weights that nr_feature and bias call for"
     blocks, left, last = [], height, _Line(header.last_line, "w")
-    while block := list(itertools.islice(lines, min(left, _WEIGHTS_PER_BLOCK // width))):
-        blocks.append(_numbers(block, width))
-        left, last = left - len(block), block[-1]
+    passed = header.last_line
+    while block := list(itertools.islice(text, min(left, WEIGHTS_PER_BLOCK // width))):
+        # Numbering a line takes longer than reading it, so that is left for a fault.
+        if filled := [k for k, line in enumerate(block) if not line.isspace()]:
+            table = _parsed([block[k] for k in filled], width)
+            blocks.append(_numbers([*_numbered(block, passed)], width) if table is None else table)
+            left, last = left - len(filled), _Line(passed + 1 + filled[-1], block[filled[-1]])
+        passed += len(block)
     if left:
         raise _BadLine(
             last.number, f"the file ends after {height - left:,} of {promised}. Copy it again."
         )
-    if extra := next(lines, None):
+    if extra := next(_numbered(text, passed), None):
         raise _BadLine(extra.number, f"the file goes on after {promised}.")
     if not last.text[-1].isspace():
         warnings.warn(
@@ -158,25 +167,25 @@ def _read_weights(lines: Iterator[_Line], header: _Header, name: str) -> Floats:
 
 def _numbers(lines: list[_Line], width: int) -> Floats:
     """The lines as a table of finite numbers with this many columns."""
-    table = _parsed([line.text for line in lines])
-    if table is not None and table.shape[1] == width:
+    if (table := _parsed([line.text for line in lines], width)) is not None:
         return table
     for number, text in lines:
         words = text.split()
         if len(words) != width:
             raise _BadLine(number, f"expected {counted(width, 'number')}, found {len(words):,}.")
-        if _parsed([text]) is None:
-            bad = next((word for word in words if _parsed([word]) is None), text)
+        if _parsed([text], width) is None:
+            bad = next((word for word in words if _parsed([word], 1) is None), text)
             raise _BadLine(number, f"{quoted(bad)} is not a finite number.")
     raise _BadLine(lines[0].number, "the weights from here on cannot be read.")
 
 
-def _parsed(texts: list[str]) -> Floats | None:
+def _parsed(texts: list[str], width: int) -> Floats | None:
     try:
         table = np.loadtxt(texts, comments=None, ndmin=2) if all(texts) else None
     except ValueError:
         return None
-    return table if table is not None and np.isfinite(table).all() else None
+    is_sound = table is not None and table.shape[1] == width and np.isfinite(table).all()
+    return table if is_sound else None
 
 
 def _as_estimator(header: _Header, weights: Floats) -> Any:

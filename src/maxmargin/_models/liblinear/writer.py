@@ -1,13 +1,14 @@
 """Writing a model as LIBLINEAR's `train` does, so that its `predict` gives the same answers."""
 
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from maxmargin._messages import Message, Setting
-from maxmargin._models.liblinear.reader import LABEL_RANGE
+from maxmargin._models.liblinear.reader import LABEL_RANGE, WEIGHTS_PER_BLOCK
 from maxmargin._models.liblinear.solver_types import CRAMMER_SINGER, nearest_solver
 from maxmargin._readers.files import write_atomically
 from maxmargin._readers.svmlight.layout import SvmlightLayout
@@ -46,13 +47,25 @@ def export_liblinear(path: Path, model: Any, layout: SvmlightLayout | None) -> N
     ]
     with write_atomically(path) as stream:
         stream.write("\n".join(header).encode())
-        np.savetxt(stream, weights, fmt="%.17g " * weights.shape[1])
+        stream.writelines(_lines(weights))
     if layout == SvmlightLayout(zero_based=True):
         warnings.warn(
             f"The training file counts features from 0, but LIBLINEAR and {path} count from 1. "
             "Add 1 to every index in the files that you predict with it.",
             stacklevel=2,
         )
+
+
+def _lines(weights: Floats) -> Iterator[bytes]:
+    """A line for each feature, in blocks. Only the features in use have numbers to spell."""
+    width = weights.shape[1]
+    line, unused = b"%.17g " * width + b"\n", b"0 " * width + b"\n"
+    step = max(1, WEIGHTS_PER_BLOCK // width)
+    for start in range(0, len(weights), step):
+        block = weights[start : start + step]
+        is_used = np.count_nonzero(block, axis=1) > 0
+        template = b"".join([line if used else unused for used in is_used.tolist()])
+        yield template % tuple(block[is_used].ravel().tolist())
 
 
 def _as_integer(label: Any) -> int:

@@ -16,8 +16,8 @@ from maxmargin._decision import Decision, EachLabel
 from maxmargin._types import Array, Floats
 from maxmargin._wording import quoted
 
-INPUT = "X"
 MAX_WEIGHTS = 250_000_000  # protobuf holds 2 GiB
+_LEAST_TO_SCATTER = 256  # entries; a smaller constant is hardly larger than the nodes to build it
 _OUTPUTS = "label", "scores", "probabilities", "unmatched"
 _OPSETS = {"": 17, "ai.onnx.ml": 3}
 
@@ -40,8 +40,8 @@ class Graph:
         self._nodes.append(helper.make_node(operator, names, [result], result, **attributes))
         return result
 
-    def input(self, wanted: str, dtype: DTypeLike, *shape: int) -> str:
-        """Text has the dtype `object`."""
+    def input(self, wanted: str, dtype: DTypeLike, *shape: int | str) -> str:
+        """Text has the dtype `object`. An axis of any length is given by a name."""
         self.inputs[wanted] = name = self._unused(wanted)
         self._inputs.append(_declared(name, dtype, shape))
         return name
@@ -65,9 +65,21 @@ class Graph:
         return proto.SerializeToString()
 
     def _constant(self, value: Any) -> str:
+        array = np.asarray(value)
+        is_large = array.dtype == np.float64 and array.size >= _LEAST_TO_SCATTER
+        if is_large and 2 * np.count_nonzero(array) < array.size:
+            return self._scattered(array)
         name = self._unused(f"constant_{len(self._constants)}")
-        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+        self._constants.append(numpy_helper.from_array(array, name))
         return name
+
+    def _scattered(self, array: Floats) -> str:
+        """Only entries that are not zero are stored. A runtime puts them in place as it loads."""
+        places = np.flatnonzero(array).astype(np.int32)
+        flat = self("ConstantOfShape", [array.size], value=numpy_helper.from_array(np.zeros(1)))
+        if len(places):
+            flat = self("ScatterElements", flat, places, array.flat[places])
+        return self("Reshape", flat, array.shape)
 
     def _unused(self, name: str) -> str:
         """A table's columns name the inputs, so any name may be taken."""
@@ -77,26 +89,17 @@ class Graph:
         return name
 
 
-def _declared(name: str, dtype: DTypeLike, shape: tuple[int, ...]) -> Any:
+def _declared(name: str, dtype: DTypeLike, shape: tuple[int | str, ...]) -> Any:
     element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
     return helper.make_tensor_value_info(name, element, ["rows", *shape])
 
 
-def as_onnx(model: Any) -> bytes:
-    """The outputs are `predict`, `decision_function` and any `predict_proba`."""
-    (coef, intercept), graph = model._decision.folded_into(model), Graph()
-    check_size(coef)
-    rows = graph.input(INPUT, np.float64, coef.shape[1])
-    raw = graph("Add", graph("MatMul", rows, coef.T), intercept)
-    classify(graph, raw, model._decision, model.classes_)
-    metadata = {"classes": _as_tensor(model.classes_).tolist()}
-    if hasattr(model, "feature_names_in_"):
-        metadata["feature_names"] = model.feature_names_in_.tolist()
-    return graph.serialised(type(model).__name__, metadata)
+def has_room(n_weights: int) -> bool:
+    return n_weights <= MAX_WEIGHTS
 
 
 def check_size(coef: Floats) -> None:
-    if coef.size > MAX_WEIGHTS:
+    if not has_room(coef.size):
         raise ValueError(
             f"An ONNX file holds at most {MAX_WEIGHTS:,} weights, and this model has "
             f"{coef.size:,}. Fit it with fewer features or classes."
@@ -108,7 +111,7 @@ def classify(graph: Graph, raw: str, decision: Decision, classes: Array) -> None
     if isinstance(decision, EachLabel):
         _label_each(graph, raw, decision)
         return
-    n_classes, classes = len(classes), _as_tensor(classes)
+    n_classes, classes = len(classes), as_tensor(classes)
     scores = logits = ranking = raw
     if decision.by_votes:
         ranking, scores = _votes(graph, scores, n_classes)
@@ -142,7 +145,7 @@ def _label_each(graph: Graph, scores: str, decision: EachLabel) -> None:
         graph.output("probabilities", chances, np.float64, decision.n_classes)
 
 
-def _as_tensor(classes: Array) -> Array:
+def as_tensor(classes: Array) -> Array:
     """The classes as text, booleans, int64 or float64."""
     labels = classes.tolist()
     if all(isinstance(label, str) for label in labels):

@@ -13,6 +13,7 @@ from benchmarks.objective import OBJECTIVES
 from benchmarks.page import write_pages
 from benchmarks.race import Race, run_ours, run_peers
 from benchmarks.results import Results
+from benchmarks.serving import serving
 from benchmarks.sparse_scale import sparse_scale
 from benchmarks.table_commands import table_commands
 from benchmarks.targets import JOBS, Job
@@ -26,6 +27,7 @@ _MEASURES = {
     "disk": lambda _: from_disk(),
     "cluster": lambda _: on_cluster(),
     "sparse_scale": lambda _: sparse_scale(),
+    "serving": serving,
 }
 _PARTS = ["races", "sweep", "accuracy", *_MEASURES]
 _MAX_TIME = 120.0

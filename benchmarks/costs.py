@@ -20,8 +20,8 @@ from benchmarks import generated, problems
 from benchmarks.process import measured
 from maxmargin import LinearSVM, LogisticRegression, load_svmlight
 
-# What was measured, the value, its unit, and the target as a comparison.
-Row = tuple[str, float, str, str]
+# What was measured, the value if it could be, its unit, and any target as a comparison.
+Row = tuple[str, float | None, str, str]
 
 MODELS = {
     "hinge": LinearSVM(store_support_vectors=False),

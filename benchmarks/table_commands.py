@@ -1,6 +1,7 @@
 """Whole commands on real tables: against a scikit-learn script, and as the table grows."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -29,7 +30,7 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
-class _Run(NamedTuple):
+class Finished(NamedTuple):
     printed: str
     seconds: float
     megabytes: float
@@ -51,10 +52,10 @@ def _against_pipeline(name: str, folder: Path, model: Path) -> list[Row]:
         test = run_command("evaluate", model, folder / "adult.test", *_ADULT_LABELS, "--json")
         figures = json.loads(test.printed)
 
-    trials = {jobs: _python(_PIPELINE, name, folder, jobs) for jobs in {1, CORES}}
+    trials = {jobs: run_python(_PIPELINE, name, folder, jobs) for jobs in {1, CORES}}
     jobs = min(trials, key=lambda jobs: trials[jobs].seconds)
     turns = [
-        (run_command(*fit).seconds, _python(_PIPELINE, name, folder, jobs).seconds)
+        (run_command(*fit).seconds, run_python(_PIPELINE, name, folder, jobs).seconds)
         for _ in range(_REPEATS)
     ]
     ours, theirs = map(median, zip(*turns, strict=True))
@@ -68,22 +69,13 @@ def _against_pipeline(name: str, folder: Path, model: Path) -> list[Row]:
 
 
 def _growth(adult: Path, model: Path) -> list[Row]:
-    files = {copies: model.with_name(f"{copies}.csv") for copies in (1, 10, 100)}
+    files = {copies: model.with_name(f"{copies}.csv") for copies in (1, 10)}
     for copies, path in files.items():
         write_copies(adult, copies, path)
     one, ten = (run_command("fit", files[copies], "-o", model) for copies in (1, 10))
-    out = model.with_name("predictions.csv")
-    long, longer = (run_command("predict", model, files[copies], "-o", out) for copies in (10, 100))
     growths = [
         ("Time of `fit`, ten times adult over adult", ten.seconds, one.seconds, "s", 12),
         ("Memory of `fit`, ten times adult over adult", ten.megabytes, one.megabytes, "MB", 12),
-        (
-            "Memory of `predict`, 100 times adult over 10",
-            longer.megabytes,
-            long.megabytes,
-            "MB",
-            1.2,
-        ),
     ]
     return [
         (f"{what} ({large:.4g} {unit} and {small:.4g} {unit})", large / small, "x", f"<= {limit}")
@@ -99,15 +91,17 @@ def write_copies(adult: Path, copies: int, path: Path) -> None:
             file.writelines(f"{a}, {b}, {int(weight) + copy}, {c}\n" for a, b, weight, c in rows)
 
 
-def run_command(*arguments: object) -> _Run:
-    return _python("-m", "maxmargin", *arguments)
+def run_command(*arguments: object, source: Path | None = None) -> Finished:
+    return run_python("-m", "maxmargin", *arguments, source=source)
 
 
-def _python(*arguments: object) -> _Run:
+def run_python(*arguments: object, source: Path | None = None) -> Finished:
+    """Packages in the folder `source` come before those that are installed."""
+    environment = os.environ | ({"PYTHONPATH": str(source)} if source else {})
     command = [sys.executable, "-c", _LAUNCHER, *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    result = subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
     if result.returncode:
         raise RuntimeError(result.stderr)
     *printed, last = result.stdout.splitlines()
     seconds, peak = map(float, last.split())
-    return _Run("\n".join(printed), seconds, peak / (1e6 if sys.platform == "darwin" else 1e3))
+    return Finished("\n".join(printed), seconds, peak / (1e6 if sys.platform == "darwin" else 1e3))

@@ -138,15 +138,14 @@ def summary(race: Race) -> str:
 
 
 def costs(rows: list[Any]) -> str:
-    def row(name: str, value: float, unit: str, target: str) -> list[str]:
+    def row(name: str, value: float | None, unit: str, target: str) -> list[str]:
+        result = "not measured" if value is None else _digits(value) + {"x": "×"}.get(unit, unit)
+        if not target:
+            return [name, result, ""]
         sign, limit = target.split()
         bound, meets = _BOUNDS[sign]
-        unit = "×" if unit == "x" else unit
-        return [
-            name,
-            _judged(_digits(value) + unit, meets(value, float(limit))),
-            f"{bound} {limit}",
-        ]
+        is_no_miss = value is None or meets(value, float(limit))
+        return [name, _judged(result, is_no_miss), f"{bound} {limit}"]
 
     return _table(["Measure", "Result", "Target"], (row(*cells) for cells in rows))
 

@@ -5,11 +5,12 @@ import json
 import numpy as np
 import pytest
 
-from benchmarks import generated, page, race, tables
+from benchmarks import generated, page, race, serving, tables
 from benchmarks.contenders import US, Contender, ours
 from benchmarks.objective import OBJECTIVES
 from benchmarks.problems import Problem
 from benchmarks.results import ROOT
+from benchmarks.table_commands import run_python
 from benchmarks.targets import LARGE
 
 
@@ -74,3 +75,33 @@ def test_a_fit_with_no_proof_wins_nothing(contest):
     run()
     assert "not certified, a miss" in tables.missed_targets({LARGE[0]: result})
     assert "had ended in 0" in tables.standing({LARGE[0]: result})
+
+
+def test_only_a_measured_figure_with_a_target_is_judged():
+    rows = [("a", 2.0, "x", ">= 3"), ("b", 2.0, " ms", ""), ("c", None, "x", ">= 3")]
+    assert tables.costs(rows).splitlines()[2:] == [
+        "| a | **2×, a miss** | at least 3 |",
+        "| b | 2 ms |  |",
+        "| c | not measured | at least 3 |",
+    ]
+
+
+def test_servers_take_turns_and_meet_each_row_once():
+    ours, theirs, order = [], [], []
+
+    def server(met):
+        return lambda row: (met.append(row), order.append(met is ours))
+
+    serving.median_calls([(server(ours), range(30)), (server(theirs), range(30))])
+    assert sorted(ours) == sorted(theirs) == list(range(30))
+    assert order[:7] == [True] * 3 + [False] * 3 + [True]
+
+
+def test_another_source_comes_before_the_installed_package(tmp_path):
+    (tmp_path / "maxmargin.py").write_text("print('the other')")
+    assert run_python("-c", "import maxmargin", source=tmp_path).printed == "the other"
+
+
+def test_there_is_no_release_outside_a_checkout(tmp_path, monkeypatch):
+    monkeypatch.setattr(serving, "ROOT", tmp_path)
+    assert serving.released_source(tmp_path) is None

@@ -332,3 +332,30 @@ def test_adult_s_test_file_is_scored_once_its_labels_are_mapped(data_folder):
     result = json.loads(run(f"evaluate m {flags}", test).stdout)
     assert result["rows"] == 16_281
     assert [result["accuracy"], result["roc_auc"]] == pytest.approx([0.854, 0.905], abs=0.005)
+
+
+def test_reasons_are_written_as_python_gives_them(monkeypatch):
+    monkeypatch.setattr(tables, "BLOCK_BYTES", 1000)
+    result = run("predict m test.csv --reasons 5")
+    assert "The model reads 2 columns, so no row has more reasons." in said("note", result)
+    written = list(csv.DictReader(io.StringIO(result.stdout)))
+    assert list(written[0])[-4:] == ["reason_1", "amount_1", "reason_2", "amount_2"]
+    expected = load("m").reasons(TEST)
+    assert {len(own) for own in expected} >= {1, 2}
+    for row, own in zip(written, expected, strict=True):
+        cells = [(row[f"reason_{k}"], row[f"amount_{k}"]) for k in (1, 2)]
+        assert [{"column": name, "amount": float(x)} for name, x in cells[: len(own)]] == own
+        assert cells[len(own) :] == [("", "")] * (2 - len(own))
+
+
+def test_a_reason_stays_text_and_no_id_shares_its_heading():
+    ids = {
+        name: [f"{name}{k}" for k in range(len(TRAIN))] for name in ("reason_1", "input_reason_1")
+    }
+    TRAIN[["fee", "left"]].rename(columns={"fee": "=A1"}).assign(**ids).to_csv(
+        "odd.csv", index=False
+    )
+    run("fit odd.csv --target left -C 1 -o odd")
+    written = predictions("predict odd odd.csv --reasons 1")
+    assert list(written)[:2] == ["input_input_reason_1", "input_reason_1"]
+    assert set(written["reason_1"].dropna()) == {"'=A1"}

@@ -50,7 +50,8 @@ def test_a_row_scores_alike_alone_and_in_company(model):
 
 def test_batches_keep_ids_and_order(model):
     batches = map(table_of_frame, [LATER[:25], LATER[25:]])
-    ids, labels, scores, chances = zip(*predict_batches(model, batches, Drift(model)), strict=True)
+    answers = predict_batches(model, batches, Drift(model))
+    ids, labels, scores, chances, _ = zip(*answers, strict=True)
     assert pl.concat(ids).equals(LATER.select("member_id"))
     assert np.concatenate(labels).tolist() == model.predict(LATER).tolist()
     assert_allclose(np.concatenate(scores), model.decision_function(LATER))

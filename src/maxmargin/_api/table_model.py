@@ -1,9 +1,11 @@
 """`TableModel`. Its methods import what they need, so that loading and predicting stay light."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from importlib import import_module
 from io import BytesIO
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,10 +13,13 @@ from maxmargin._api import arguments
 from maxmargin._api.arguments import Marks
 from maxmargin._api.display import as_html, as_text
 from maxmargin._api.summaries import evaluation_result, model_summary, validation_result
+from maxmargin._lazy import lazy
 from maxmargin._models.model_file.archive import write_archive
 from maxmargin._readers.files import FilePath
+from maxmargin._readers.tables.reading import table_of_frame
 from maxmargin._tables.findings import TableFit
 from maxmargin._tables.predictor import Predictor, restore, state_of
+from maxmargin._tables.reasons import NO_AVERAGES, Reasoner
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,6 +64,35 @@ class TableModel(Predictor):
     @property
     def notes(self) -> list[str]:
         return list(map(str, self._fit.notes)) if self._fit else []
+
+    def reasons(self, rows: Any, top: int = 3) -> list[list[dict[str, Any]]]:
+        """For each row, the columns that do most for its prediction, the strongest first.
+
+        Parameters
+        ----------
+        rows : as for `predict`
+        top : int, default=3
+            The most that a row gets. A column that speaks against its prediction is no reason, so
+            it may get fewer, or none.
+
+        Returns
+        -------
+        list, with a list of dicts for each row
+            Each has a `column`, and the `amount` that it adds to the score beside the average
+            training row. With two classes the score is the log-odds of `positive`, so the reasons
+            for the other class are negative. With more it is the predicted class's.
+        """
+        if isinstance(top, bool) or not isinstance(top, Integral) or top < 1:
+            raise ValueError(f"top must be a whole number of at least 1, not {top!r}.")
+        if self.averages is None:
+            warnings.warn(NO_AVERAGES, stacklevel=2)
+        inputs = self.inputs(table_of_frame(rows))
+        choices = self.decision.choices(self.decision.scores(self.raw_scores(inputs)))
+        return self._reasoner.reasons(inputs, choices, top).as_lists()
+
+    @lazy
+    def _reasoner(self) -> Reasoner:
+        return Reasoner(self)
 
     def evaluate(
         self,

@@ -112,13 +112,17 @@ def predict(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="OUT.csv", help="[default: standard output]")
     ] = None,
+    reasons: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Add the N columns that do most for each prediction."),
+    ] = None,
 ) -> None:
     """Write each row's ID, class, score and probabilities as CSV."""
     from maxmargin._cli import serving
 
     check_destinations([output], inputs=[model_file, data])
     with serving.opened(model_file, data, reading) as job:
-        serving.predict(job, output)
+        serving.predict(job, output, reasons)
 
 
 @command

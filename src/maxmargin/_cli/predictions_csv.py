@@ -18,10 +18,10 @@ _MAY_BE_UNPRINTABLE = r"[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]"
 
 
 def write_predictions(batches: Iterable[Predictions], classes: Array, stream: BinaryIO) -> None:
-    """Write each row's IDs, its class, its score and any probabilities, in UTF-8."""
+    """Write each row's IDs, its class, its score, and any probabilities and reasons, in UTF-8."""
     names = pl.Series([printable(str(label)) for label in classes])
     spellings = _inert(names)
-    for number, (ids, labels, scores, probabilities) in enumerate(batches):
+    for number, (ids, labels, scores, probabilities, reasons) in enumerate(batches):
         places = np.searchsorted(classes, labels)
         if scores.ndim == 2:  # where votes tie, the winner's score may not be the largest
             scores = scores[np.arange(len(places)), places]
@@ -29,8 +29,16 @@ def write_predictions(batches: Iterable[Predictions], classes: Array, stream: Bi
         if probabilities is not None:
             header += [f"probability_{name}" for name in names]
             columns += list(probabilities.T)
+        if reasons is not None:
+            if number == 0:  # the last, which the place -1 picks, is for no reason
+                causes = _inert(pl.Series([*reasons.names, None], dtype=pl.String))
+            for rank, (own, amounts) in enumerate(
+                zip(reasons.places.T, reasons.amounts.T, strict=True), 1
+            ):
+                header += [f"reason_{rank}", f"amount_{rank}"]
+                columns += [causes.gather(own), pl.Series(amounts, nan_to_null=True)]
         if number == 0:
-            id_names = [f"input_{name}" if name in header else name for name in ids.columns]
+            id_names = _apart(ids.columns, header)
             stream.write(_as_csv([[name] for name in _inert(pl.Series(id_names + header))]))
         stream.write(_as_csv([*map(_inert, ids), *columns]))
         stream.flush()
@@ -52,6 +60,18 @@ def write_label_predictions(batches: Iterable[ArrayLike], model: Any, stream: Bi
             stream.write(_as_csv([[name] for name in header]))
         stream.write(_as_csv([labels, *scores.T, *chances]))
         stream.flush()
+
+
+def _apart(ids: list[str], header: list[str]) -> list[str]:
+    """Names for the ID columns that no other column has."""
+    names, taken = [], {*ids, *header}
+    for name in ids:
+        own = name
+        while name in header and own in taken:
+            own = f"input_{own}"
+        names.append(own)
+        taken.add(own)
+    return names
 
 
 def _inert(cells: pl.Series) -> pl.Series:

@@ -28,8 +28,10 @@ from maxmargin._readers.text_table import TableOptions, TextTable
 from maxmargin._tables.drift import Drift
 from maxmargin._tables.evaluation import labelled_features
 from maxmargin._tables.explaining import explain_row
+from maxmargin._tables.reasons import NO_AVERAGES
 from maxmargin._tables.serving import Predictions, predict_batches
 from maxmargin._types import ArrayLike, Indices
+from maxmargin._wording import counted
 
 
 class Job(NamedTuple):
@@ -55,12 +57,14 @@ def opened(model_file: Path, data: Path, reading: ReadingFlags) -> Iterator[Job]
         yield Job(model, layout, source, options)
 
 
-def predict(job: Job, output: Path | None) -> None:
+def predict(job: Job, output: Path | None, reasons: int | None) -> None:
+    if reasons:
+        _check_reasons(job.model, reasons)
     if output is None:  # a progress bar would be drawn among the rows
-        _write(job, sys.stdout.buffer)
+        _write(job, sys.stdout.buffer, reasons)
         return
     with activity("Predicting"), write_atomically(output) as stream:
-        _write(job, stream)
+        _write(job, stream, reasons)
 
 
 def evaluate(job: Job, later: LaterFlags, renames: list[str] | None, as_json: bool) -> None:
@@ -94,6 +98,8 @@ def explain(job: Job, row: int, as_json: bool) -> None:
     table = _whole_table(job)
     contributions = explain_row(job.model, table, row - 1)
     note_reading(table)
+    if job.model.averages is None:
+        terminal.note(NO_AVERAGES)
     explanations.show_row(row, contributions, as_json)
 
 
@@ -114,21 +120,33 @@ def plot(job: Job, renames: list[str] | None, output: Path) -> None:
             write_boundary(output, model, X, model.classes_[truth])
 
 
-def _write(job: Job, stream: BinaryIO) -> None:
+def _check_reasons(model: Any, reasons: int) -> None:
+    if not isinstance(model, TableModel):
+        raise ValueError(
+            "--reasons needs a model that was fitted to a table, since no other knows its average "
+            "row. Leave it out, or see the weights with explain."
+        )
+    if model.averages is None:
+        terminal.warn(NO_AVERAGES)
+    if reasons > (most := model.strengths.shape[1]):
+        terminal.note(f"The model reads {counted(most, 'column')}, so no row has more reasons.")
+
+
+def _write(job: Job, stream: BinaryIO, reasons: int | None) -> None:
     model, layout, source, options = job
     if job.is_multilabel:
         batches = feature_batches(source, model, layout, options, note_reading)
         write_label_predictions(batches, model, stream)
     else:
-        write_predictions(_predictions(job), model.classes_, stream)
+        write_predictions(_predictions(job, reasons), model.classes_, stream)
 
 
-def _predictions(job: Job) -> Iterator[Predictions]:
+def _predictions(job: Job, reasons: int | None) -> Iterator[Predictions]:
     model, layout, source, options = job
     if isinstance(model, TableModel):
         drift = Drift(model)
         tables = _noted(table_batches(source, options, model.heading.names))
-        yield from predict_batches(model, tables, drift)
+        yield from predict_batches(model, tables, drift, reasons)
         terminal.warn(*drift.messages())
     else:
         for X in feature_batches(source, model, layout, options, note_reading):

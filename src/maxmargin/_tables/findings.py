@@ -119,7 +119,7 @@ class HeldOut(NamedTuple):
         return cls._make(None if one[0] is None else np.concatenate(one) for one in fields)
 
     @property
-    def counts(self) -> Floats:
+    def weights_or_ones(self) -> Floats:
         return np.ones(len(self.truth)) if self.weights is None else self.weights
 
     def claims(self, positive: int | None) -> tuple[Floats, Mask]:

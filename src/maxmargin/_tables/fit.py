@@ -19,6 +19,7 @@ from maxmargin._tables.form import form_of, warn_of_flat_columns
 from maxmargin._tables.predictor import Predictor
 from maxmargin._tables.preparation import PreparedTable, prepare
 from maxmargin._tables.profiles import training_profiles
+from maxmargin._tables.reasons import averages_of
 from maxmargin._tables.request import Request
 from maxmargin._tables.sampling import taken
 from maxmargin._tables.separation import naming_separators
@@ -64,10 +65,11 @@ def fit_prepared(
     test = validate(recipe, data, sampling, request, describe)
     with naming_separators(data):
         final, decision = final_model(recipe, data, request, test and test.C, fit_finally, describe)
-    seen, fitted, _ = final
-    strengths = strengths_of(seen, decision.folded_into(fitted)[0])
+    seen, fitted, _, mean = final
+    weights, _ = decision.folded_into(fitted)
+    strengths, averages = strengths_of(seen, weights), averages_of(seen.encoding, weights, mean)
     reading = ready.heading, table.options, ready.columns
-    model = Predictor(*reading, seen.encoding, fitted, decision, strengths, sampling)
+    model = Predictor(*reading, seen.encoding, fitted, decision, strengths, sampling, averages)
     warn_of_flat_columns(model, seen)
 
     guesses, validation = list(ready.guesses), None

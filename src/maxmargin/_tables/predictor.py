@@ -30,6 +30,7 @@ class Predictor:
     decision: Decision
     strengths: Floats  # (scores, encoding.blocks()): how much each one's contribution varies
     sampling: Sampling
+    averages: Floats | None  # as `strengths`: each one's mean contribution. Format 1 has none.
 
     def predict(self, frame: Any) -> Array:
         """Each row's class."""
@@ -122,6 +123,7 @@ def state_of(model: Predictor) -> dict[str, Any]:
         "decision": {"slopes": slopes, "offsets": offsets} | stored,
         "strengths": model.strengths,
         "sampling": model.sampling.state(),
+        "averages": model.averages,
     }
 
 
@@ -137,6 +139,7 @@ def restore(state: dict[str, Any], estimator: Any) -> Predictor:
         Decision(np.array([decision.pop("slopes"), decision.pop("offsets")]), **decision),
         state["strengths"],
         Sampling.restored(state["sampling"]) if "sampling" in state else Sampling(),
+        state.get("averages"),
     )
     for part, fits in ("columns", _columns_fit), ("transforms", _encodes), ("threshold", _decides):
         if not fits(model):
@@ -173,6 +176,7 @@ def _encodes(model: Predictor) -> bool:
         encoding.is_sound()
         and encoding.width == model.estimator.n_features_in_
         and is_finite(model.strengths, len(model.estimator.coef_), len(encoding.blocks()))
+        and (model.averages is None or is_finite(model.averages, *model.strengths.shape))
     )
 
 

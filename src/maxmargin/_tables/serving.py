@@ -9,6 +9,7 @@ import polars as pl
 from maxmargin._readers.text_table import TextTable
 from maxmargin._tables.drift import Drift
 from maxmargin._tables.predictor import Predictor
+from maxmargin._tables.reasons import Reasoner, Reasons
 from maxmargin._types import Array, Floats
 
 
@@ -19,6 +20,7 @@ class Predictions(NamedTuple):
     labels: Array
     scores: Floats  # as from `decision_function`
     probabilities: Floats | None
+    reasons: Reasons | None = None
 
     @classmethod
     def of_estimator(cls, model: Any, X: Any) -> "Predictions":
@@ -28,14 +30,18 @@ class Predictions(NamedTuple):
 
 
 def predict_batches(
-    model: Predictor, batches: Iterable[TextTable], drift: Drift
+    model: Predictor, batches: Iterable[TextTable], drift: Drift, top: int | None = None
 ) -> Iterator[Predictions]:
-    """Holds one batch at a time. `drift` learns how each differs from the training table."""
-    decision = model.decision
+    """Holds one batch at a time. `drift` learns how each differs from the training table.
+
+    `top` asks for so many reasons.
+    """
+    decision, reasoner = model.decision, Reasoner(model) if top else None
     for table in batches:
         found, inputs = model.find(table), model.inputs(table)
         drift.add(table, inputs)
         scores = decision.scores(model.raw_scores(inputs))
         ids = [table.cells[found[name]].alias(name) for name in model.id_columns if name in found]
-        labels = model.classes_[decision.choices(scores)]
-        yield Predictions(pl.DataFrame(ids), labels, scores, decision.probabilities(scores))
+        choices, chances = decision.choices(scores), decision.probabilities(scores)
+        reasons = reasoner.reasons(inputs, choices, top) if reasoner and top else None
+        yield Predictions(pl.DataFrame(ids), model.classes_[choices], scores, chances, reasons)

@@ -14,6 +14,7 @@ from maxmargin._tables.columns.axes import CYCLES
 from maxmargin._tables.explaining.effects import Effect, Explanation
 from maxmargin._tables.predictor import Predictor
 from maxmargin._tables.profiles import Profile, Ranges, Terms
+from maxmargin._tables.reasons import favouring
 from maxmargin._types import Floats, Indices
 from maxmargin.plot._style import COLOURS, GREY, INK, PLAIN, line_style, shortened
 
@@ -62,10 +63,7 @@ def drawn_classes(model: Predictor, counts: list[int]) -> Indices:
 def subjects_of(
     model: Predictor, explanation: Explanation, profiles: Sequence[Profile], classes: Indices
 ) -> list[Subject]:
-    labels, scores = model.classes_[classes].tolist(), explanation.scores
-    mixture = np.array([[(s.label == k) - (s.rival == k) for s in scores] for k in labels], float)
-    if model.decision.pairwise:  # then the differences between classes are the pairs' own scores
-        mixture /= len(model.classes_)
+    scores, mixture = explanation.scores, favouring(model.decision)[classes]
     by_name = [{one.column: one for one in score.effects} for score in scores]
     return [
         Subject(profile, [own[profile.bins.column] for own in by_name], classes, mixture)

@@ -45,11 +45,13 @@ def warn_of_test(
     groups, least = _groups_of(rows, data), figures.roc_auc_low
     judged = np.unique(rows.truth).tolist() if recipe.positive is None else [recipe.positive]
     if rows.weights is not None:  # the printed interval takes each copy of a row for evidence
-        least = separation_of(rows, np.array(judged), Evidence(rows.counts, groups)).roc_auc_low
+        least = separation_of(
+            rows, np.array(judged), Evidence(rows.weights_or_ones, groups)
+        ).roc_auc_low
     if roc_auc < _USEFUL_AUC and (least or roc_auc) <= 0.5:
         _warn_of_chance(roc_auc, request)
         return
-    weights = (rows.counts / rows.counts.sum()).clip(_LEAST_SHARE)
+    weights = (rows.weights_or_ones / rows.weights_or_ones.sum()).clip(_LEAST_SHARE)
     weights /= weights.sum()
     level = _CALIBRATION_LEVEL / len(judged)
     misses = (_miss(rows, k, count, weights, groups, level) for k in judged for count in _OFF)

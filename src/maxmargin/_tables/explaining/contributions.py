@@ -11,6 +11,7 @@ from maxmargin._tables.columns.kind import Feature, Pairing
 from maxmargin._tables.drift import warn_of_drift
 from maxmargin._tables.explaining.effects import Term, contests, terms_of
 from maxmargin._tables.predictor import Predictor
+from maxmargin._tables.reasons import Parts
 from maxmargin._wording import counted
 
 
@@ -18,11 +19,11 @@ class Contribution(NamedTuple):
     column: str
     cell: str | None  # as the file has it; a pair has two
     amount: float
-    words: list[Term]  # for text, the words that gave most of the amount
+    words: list[Term]  # for text, the words that add most, each beside its absence
 
 
 class ScoreContributions(NamedTuple):
-    """The score is the base plus the amounts."""
+    """The score is the base, which is the average training row's score, plus the amounts."""
 
     label: Any
     rival: Any
@@ -40,10 +41,7 @@ class Contributions(NamedTuple):
 
 
 def explain_row(model: Predictor, table: TextTable, row: int) -> Contributions:
-    """Each column's part in the score of one row, counted from 0.
-
-    A number contributes nothing at its training mean, or in a raw model at zero.
-    """
+    """Each column's part in the score of one row, counted from 0."""
     if not 0 <= row < len(table.cells):
         raise ValueError(
             f"{table.source} has {counted(len(table.cells), 'row')}. "
@@ -51,7 +49,8 @@ def explain_row(model: Predictor, table: TextTable, row: int) -> Contributions:
         )
     found, inputs = model.find(table), model.inputs(table).take(np.array([row]))
     warn_of_drift(model, replace(table, cells=table.cells[row : row + 1]), inputs)
-    x = sparse.csr_array(model.encoding.transform(inputs)).toarray()[0]
+    X = model.encoding.transform(inputs)
+    x = sparse.csr_array(X).toarray()[0]
     outcome = model.decision.scores(model.raw_scores(inputs))
     choice = model.decision.choices(outcome)[0]
 
@@ -60,22 +59,20 @@ def explain_row(model: Predictor, table: TextTable, row: int) -> Contributions:
             return ", ".join(table.cells[row, found[name]] or "" for name in feature.columns)
         return table.cells[row, found[feature.name]]
 
-    blocks, scores = model.encoding.blocks(), []
-    named = contests(model.estimator, model.decision.positive)
-    lines = model.decision.folded_into(model.estimator)
-    for (label, rival), weights, base in zip(named, *lines, strict=True):
-        amounts = weights * x
+    blocks, parted, scores = model.encoding.blocks(), Parts.of(model), []
+    for k, (label, rival) in enumerate(contests(model.estimator, model.decision.positive)):
+        [amounts], terms = parted.amounts(X, np.array([k])).tolist(), parted.weights[k] * x
         parts = [
             Contribution(
                 block.feature.name,
                 cell_of(block.feature),
-                float(amounts[block.columns].sum()),
-                terms_of(block, amounts) if block.feature.itemised else [],
+                amount,
+                terms_of(block, terms) if block.feature.itemised else [],
             )
-            for block in blocks
+            for block, amount in zip(blocks, amounts, strict=True)
         ]
         parts.sort(key=lambda part: -abs(part.amount))
-        total = float(base + amounts.sum())
-        scores.append(ScoreContributions(label, rival, float(base), parts, total))
+        base = float(parted.bases[k])
+        scores.append(ScoreContributions(label, rival, base, parts, base + sum(amounts)))
     probability = float(model.decision.probabilities(outcome)[0, choice])
     return Contributions(model.classes_.tolist()[choice], probability, scores)

@@ -25,7 +25,7 @@ from maxmargin._tables.preparation import prepare
 from maxmargin._tables.request import Request
 from maxmargin._tables.validation.procedure import Describe, Final, quiet_about_convergence
 from maxmargin._tables.validation.search import OutOfFold, Recipe
-from maxmargin._types import Indices, Mask
+from maxmargin._types import Floats, Indices, Mask
 
 # Validation holds a sample this many times over: as text, encoded, and in each fold.
 _GROWTH = 12
@@ -96,9 +96,10 @@ class _FitInPartitions:
         )
         seen = Encoded(encoding, encoding.transform(sample.inputs), sample.labels, None)
         named = Encoded(encoding, replace(rows, y=labels.map(recipe.classes.take)), None, None)
+        mean = encoded.map(_column_sums).summed() / self.totals.rows
         if 2 * len(sample.labels) > self.totals.rows:
             estimator = recipe.fit_finally(named, inner.C)
-            return Final(seen, estimator, inner.completed(sample, estimator, seen.X))
+            return Final(seen, estimator, inner.completed(sample, estimator, seen.X), mean)
 
         # Fits to the folds of a small sample score on another scale than the final one will.
         can_spare = np.bincount(sample.labels) < self.totals.class_counts
@@ -106,7 +107,7 @@ class _FitInPartitions:
         with quiet_about_convergence():
             fitted = recipe.fit_fold(named._replace(X=unsampled), inner.C, alone=True)
         scores = OutOfFold(inner.C, sample.rows, fitted._raw_scores(seen.X))
-        return Final(seen, recipe.fit_finally(named, inner.C), scores)
+        return Final(seen, recipe.fit_finally(named, inner.C), scores, mean)
 
 
 def _encoded(piece: Piece, sampled: Indices, rules: Rules, encoding: Encoding) -> _EncodedPiece:
@@ -116,6 +117,10 @@ def _encoded(piece: Piece, sampled: Indices, rules: Rules, encoding: Encoding) -
     columns = ((one, one.read(Cells(table, one.name, rules.options))) for one in rules.features)
     X = encoding.transform(Inputs.of(columns, len(labels)))
     return _EncodedPiece(X, labels, np.isin(table.lines, sampled))
+
+
+def _column_sums(rows: _EncodedPiece) -> Floats:
+    return rows.X.sum(axis=0)
 
 
 def _weights_without_sample(rows: _EncodedPiece, can_spare: Mask) -> Mask:

@@ -59,7 +59,7 @@ def _figures(rows: HeldOut, positive: int | None) -> Figures:
         own = totals[judged]
         return float(np.mean(right[judged] / np.where(own, own, 1))) if own.any() else None
 
-    evidence = Evidence(rows.counts, rows.groups)
+    evidence = Evidence(rows.weights_or_ones, rows.groups)
     low, high = share_interval(rows.predicted == rows.truth, evidence)
     errors = rows.probabilities.copy()
     errors[np.arange(len(errors)), rows.truth] -= 1.0

@@ -19,6 +19,7 @@ from maxmargin._tables.sampling import Sampling, taken
 from maxmargin._tables.validation.search import Advance, OutOfFold, Recipe, Truth, out_of_fold
 from maxmargin._tables.validation.splits import Split, split_for_testing
 from maxmargin._tables.validation.thresholds import cut_for_precision, cut_for_recall
+from maxmargin._types import Floats
 
 # Hears of each stage, and what share of the whole procedure is done.
 Describe: TypeAlias = Callable[[str, float], None]
@@ -37,6 +38,7 @@ class Final(NamedTuple):
     seen: Encoded  # the dataset's rows
     estimator: Any
     scores: OutOfFold  # as far as can be from fits that did not see their rows
+    mean: Floats  # of all the rows of X that the estimator was fitted to
 
 
 # Fits all the rows, with the C that the folds chose.
@@ -47,7 +49,8 @@ def fit_in_memory(recipe: Recipe, data: Dataset, inner: OutOfFold) -> Final:
     with quiet_about_convergence():
         seen = recipe.encoded_finally(data)
     estimator = recipe.fit_finally(seen, inner.C)
-    return Final(seen, estimator, inner.completed(data, estimator, seen.X))
+    shares = data.weights_or_ones / data.weights_or_ones.sum()
+    return Final(seen, estimator, inner.completed(data, estimator, seen.X), shares @ seen.X)
 
 
 def validate(

@@ -57,7 +57,7 @@ def _against_the_rest(
 def deciles_of(rows: HeldOut, positive: int | None) -> list[Decile]:
     """Rows of equal score are never parted, so deciles can be uneven, or absent."""
     stated, happened = rows.claims(positive)
-    weights = rows.counts
+    weights = rows.weights_or_ones
     _, places = np.unique(-(stated if positive is None else rows.scores), return_inverse=True)
     masses = np.bincount(places, weights)
     middles = _DECILES * (masses.cumsum() - masses / 2.0) / masses.sum()

@@ -40,10 +40,12 @@ OPTIONAL = {
     "clarabel",
     "dask",
     "distributed",
+    "duckdb",
     "onnx",
     "onnxruntime",
     "pyarrow",
     "sparse",
+    "sqlglot",
     "statsmodels",
 }
 

@@ -3,12 +3,10 @@
 from functools import partial, reduce
 from pathlib import Path
 
-import numpy as np
-import polars as pl
-
-from maxmargin._models.onnx.export import rows_to_probe, write_checked
+from maxmargin._models.onnx.export import write_checked
 from maxmargin._models.onnx.graph import Graph, check_size, classify
 from maxmargin._tables.predictor import Predictor
+from maxmargin._tables.probing import probing_table
 
 
 def export_table_onnx(path: Path, model: Predictor) -> None:
@@ -29,9 +27,6 @@ def export_table_onnx(path: Path, model: Predictor) -> None:
     metadata = {"classes": model.classes_.tolist(), "inputs": graph.inputs}
     content = graph.serialised("TableModel", metadata)
 
-    cases = max(len(feature.cases(options)) for feature in features)
-    rows, rng = rows_to_probe(len(features), len(model.classes_), cases), np.random.default_rng(0)
-    feed, cells = {}, {}
-    for feature in features:
-        feed[graph.inputs[feature.name]], cells[feature.name] = feature.probe(rows, options, rng)
-    write_checked(path, content, feed, model, pl.DataFrame(cells), model.decision.cutoff)
+    arrays, table = probing_table(model)
+    feed = {graph.inputs[name]: array for name, array in arrays.items()}
+    write_checked(path, content, feed, model, table, model.decision.cutoff)

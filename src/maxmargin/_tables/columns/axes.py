@@ -21,9 +21,13 @@ from maxmargin._types import Array, Floats, Indices
 
 if TYPE_CHECKING:
     from maxmargin._models.onnx.graph import Graph
+    from maxmargin._models.sql.query import Query
 
 # By column: its numbers, with the median in any gap, or the codes of its levels.
 Readings: TypeAlias = Mapping[str, Array]
+Formula: TypeAlias = Callable[
+    [Any], str
+]  # writes SQL that is linear in the values that it is given
 
 
 class Cycle(NamedTuple):
@@ -45,6 +49,12 @@ class Cycle(NamedTuple):
         if self.whole:  # an older onnxruntime has no Floor for float64
             phase = graph("Sub", phase, graph("Mod", phase, 1.0, fmod=1))
         return graph("Mul", phase, self.per_day)
+
+    def sql(self, query: "Query", days: str) -> str:
+        """The databases' own remainders are for integers."""
+        shifted, period = f"({days} + {query.number(self.shift)})", query.number(self.period)
+        phase = f"({shifted} - {period} * FLOOR({shifted} / {period}))"
+        return query.let("phase", f"{'FLOOR' * self.whole}{phase} * {query.number(self.per_day)}")
 
 
 def _day_of_year(days: float) -> str:
@@ -95,6 +105,10 @@ class Axis(ABC):
     @abstractmethod
     def onnx(self, graph: "Graph", reading: str, feature: Any) -> tuple[str, Floats]:
         """A node, and the matrix that its rows are multiplied by to give the shares."""
+
+    @abstractmethod
+    def sql(self, query: "Query", reading: str, feature: Any, inner: Formula) -> Formula:
+        """From values for each point to a row's value. `inner` writes what one point holds."""
 
 
 @dataclass(frozen=True)
@@ -151,6 +165,20 @@ class Knots(Axis):
         along = graph("Clip", graph("Div", graph("Sub", inside, starts), lengths), 0.0, 1.0)
         return along, np.eye(self.size) - np.eye(self.size, k=-1)
 
+    def sql(self, query: "Query", reading: str, feature: Any, inner: Formula) -> Formula:
+        number = CYCLES[self.cycle].sql(query, reading) if self.cycle else reading
+
+        def curve(values: Floats) -> str:
+            slopes = (np.diff(values, axis=0).T / np.diff(self.knots)).T
+            lines = [
+                f"({inner(start)} + ({number} - {query.number(knot)}) * {inner(slope)})"
+                for knot, start, slope in zip(self.knots[:-1], values[:-1], slopes, strict=True)
+            ]
+            stretches = [inner(values[0]), *lines, inner(values[-1])]
+            return query.between(number, self.knots.tolist(), stretches)
+
+        return curve
+
 
 @dataclass(frozen=True)
 class Levels(Axis):
@@ -189,6 +217,15 @@ class Levels(Axis):
     def onnx(self, graph: "Graph", reading: str, feature: Any) -> tuple[str, Floats]:
         point = graph("Gather", self._points(len(feature.keys)), graph("Unsqueeze", reading, [1]))
         return graph.as_floats(graph("Equal", point, np.arange(self.size))), np.eye(self.size)
+
+    def sql(self, query: "Query", reading: str, feature: Any, inner: Formula) -> Formula:
+        keys = [feature.keys[code] for code in self.codes]
+
+        def by_level(values: Floats) -> str:
+            *own, other = map(inner, values)
+            return query.lookup(reading, dict(zip(keys, own, strict=True)), other)
+
+        return by_level
 
 
 def even_rows(values: Floats, columns: Indices, width: int) -> sparse.csr_array:

@@ -20,14 +20,17 @@ from maxmargin._tables.columns.kind import (
     Feature,
     Lesson,
     Nodes,
+    Terms,
     consecutive,
 )
 from maxmargin._tables.columns.leaks import neighbours_agree
+from maxmargin._tables.columns.sql_keys import keys_in_sql
 from maxmargin._types import Floats, Indices
 from maxmargin._wording import counted
 
 if TYPE_CHECKING:
     from maxmargin._models.onnx.graph import Graph
+    from maxmargin._models.sql.query import Query
 
 MISSING_LEVEL = "(missing)"
 # In a category of more levels than this, a level of fewer rows than that gets no weight.
@@ -94,6 +97,20 @@ class OneHot(Encoder["Category"]):
             nodes.misses.append(graph("Equal", code, unmatched))
             nodes.readings[category.name] = code
         return nodes
+
+    def sql(self, query: "Query", coef: Floats, options: TableOptions) -> Terms:
+        terms = Terms([], {})
+        for one, kept, block in zip(self.features, self.levels, self.blocks(), strict=True):
+            spellings = {word: one.keys[code] for word, code in one.spellings(options).items()}
+            key = keys_in_sql(query, one.name, spellings, marks_of(one.name, options))
+            tables = (
+                {one.keys[kept[k]]: query.number(weights[k]) for k in np.flatnonzero(weights)}
+                for weights in coef[:, block.columns]
+            )
+            zero = query.number(0.0)
+            terms.products.append([query.lookup(key, own, zero) if own else "" for own in tables])
+            terms.readings[one.name] = key
+        return terms
 
 
 @dataclass(frozen=True)

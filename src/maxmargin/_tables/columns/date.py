@@ -1,12 +1,18 @@
 """A column of dates, which count as a number of days since 1970."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import polars as pl
 
+from maxmargin._models.sql import cells as sql_cells
 from maxmargin._readers.text_table import TableOptions
 from maxmargin._tables.columns.cells import TrainingCells
 from maxmargin._tables.columns.number import Number
 from maxmargin._types import Array
+
+if TYPE_CHECKING:
+    from maxmargin._models.sql.query import Query
 
 
 class Date(Number):
@@ -19,6 +25,9 @@ class Date(Number):
 
     def spelled(self, value: float) -> str:
         return str(np.datetime64(int(value // 1), "D"))
+
+    def sql(self, query: "Query", options: TableOptions) -> str:
+        return sql_cells.days(query, self.name, self.gap_words(options))
 
     def probe(
         self, rows: int, options: TableOptions, rng: np.random.Generator

@@ -20,6 +20,7 @@ from maxmargin._types import Array, Floats, Indices
 
 if TYPE_CHECKING:
     from maxmargin._models.onnx.graph import Graph
+    from maxmargin._models.sql.query import Query
 
 Role: TypeAlias = str  # a kind's `role`, or "ignored"
 Values: TypeAlias = Any  # a column's cells as its kind reads them: an array with a row for each
@@ -168,6 +169,13 @@ class Nodes(NamedTuple):
     readings: dict[str, str]  # as from `Encoder.readings`, for the columns that were asked for
 
 
+class Terms(NamedTuple):
+    """Expressions in an SQL query."""
+
+    products: list[list[str]]  # parts of X coef', each with a term for each score, or "" for none
+    readings: dict[str, str]  # as from `Encoder.readings`, but a category gives its keys
+
+
 class Lesson(NamedTuple):
     """What an encoder learns from besides the values: the rest of its rows, and the settings."""
 
@@ -250,6 +258,10 @@ class Encoder(ABC, Generic[Kind]):
 
         Curves and pairs lie on the columns in `read`.
         """
+
+    @abstractmethod
+    def sql(self, query: "Query", coef: Floats, options: TableOptions) -> Terms:
+        """Read each feature's column. `coef` holds this encoder's columns alone."""
 
 
 def consecutive(features: Sequence[Feature], labels: list[list[str]]) -> list[Block]:

@@ -10,18 +10,20 @@ import numpy as np
 import polars as pl
 
 from maxmargin._models.model_file.shapes import is_finite, picks_from
-from maxmargin._readers.cells.missing import MISSING_MARKS, marks_of
+from maxmargin._models.sql import cells as sql_cells
+from maxmargin._readers.cells.missing import MISSING_MARKS, NO_VALUE_MARKS, marks_of
 from maxmargin._readers.cells.quantities import why_unreadable
 from maxmargin._readers.cells.spelling import Spelling
 from maxmargin._readers.text_table import FIRST_RULES, TableOptions
 from maxmargin._tables.columns.cells import ID, WORD_START, Cells, TrainingCells
-from maxmargin._tables.columns.kind import EXAMPLES, Block, Encoder, Feature, Lesson, Nodes
+from maxmargin._tables.columns.kind import EXAMPLES, Block, Encoder, Feature, Lesson, Nodes, Terms
 from maxmargin._tables.columns.leaks import neighbours_agree
 from maxmargin._types import Array, Floats, Indices
 from maxmargin._wording import quoted
 
 if TYPE_CHECKING:
     from maxmargin._models.onnx.graph import Graph
+    from maxmargin._models.sql.query import Query
 
 _NAMED_SERIAL = re.compile(
     rf"{WORD_START}(?i:account|code|customer|index|key|mobile|no|nr|num|number|(tele)?phone|ref"
@@ -134,6 +136,26 @@ class Scaling(Encoder["Number"]):
             flags = graph.as_floats(graph("Gather", gaps, self.flagged, axis=1))
             X = graph("Concat", X, flags, axis=1)
         return Nodes([graph("MatMul", X, coef.T)], [], readings)
+
+    def sql(self, query: "Query", coef: Floats, options: TableOptions) -> Terms:
+        terms, [[gap]] = Terms([], {}), self.encode(np.full((1, len(self.fills)), np.nan))
+        for j, (one, block) in enumerate(zip(self.features, self.blocks(), strict=True)):
+            value = one.sql(query, options)
+            filled = f"COALESCE({value}, {query.number(self.fills[j])})"
+            terms.readings[one.name] = query.let("filled", filled)
+            if self.ends is not None:
+                low, high = map(query.number, self.ends[:, j])
+                value = query.case([(f"{value} < {low}", low), (f"{value} > {high}", high)], value)
+            centred = f"({value} - {query.number(self.centres[j])})"
+            slopes, gaps = coef[:, j] / self.scales[j], coef[:, block.columns] @ gap[block.columns]
+            terms.products.append(
+                [
+                    f"COALESCE({centred} * {query.number(slope)}, {query.number(if_missing)})"
+                    * bool(slope or if_missing)
+                    for slope, if_missing in zip(slopes, gaps, strict=True)
+                ]
+            )
+        return terms
 
 
 def _medians(stack: Floats, weights: Floats | None) -> Floats:
@@ -252,6 +274,14 @@ class Number(Feature):
                 with suppress(ValueError):
                     numbers.add(float(mark))
         return numbers
+
+    def gap_words(self, options: TableOptions) -> frozenset[str]:
+        return marks_of(self.name, options) | MISSING_MARKS | NO_VALUE_MARKS | {""}
+
+    def sql(self, query: "Query", options: TableOptions) -> str:
+        """Its values, with NULL where they are missing."""
+        words, numbers = self.gap_words(options), self.gap_numbers(options)
+        return sql_cells.numbers(query, self.name, words, numbers)
 
     def probe(
         self, rows: int, options: TableOptions, rng: np.random.Generator

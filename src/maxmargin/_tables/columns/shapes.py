@@ -10,12 +10,13 @@ import numpy as np
 from scipy import sparse
 
 from maxmargin._models.model_file.shapes import is_array
-from maxmargin._tables.columns.axes import Axis, Knots, Levels, Readings, crossed
+from maxmargin._tables.columns.axes import Axis, Formula, Knots, Levels, Readings, crossed
 from maxmargin._tables.columns.kind import Feature
 from maxmargin._types import Floats, Indices
 
 if TYPE_CHECKING:
     from maxmargin._models.onnx.graph import Graph
+    from maxmargin._models.sql.query import Query
 
 _MOST_HEIGHTS = 2**22  # several times what any fit makes, so that a file cannot ask for more
 
@@ -124,6 +125,15 @@ class Fitted(NamedTuple):
         by_score = graph("MatMul", node, to_shares @ self.values @ to_second.T)
         sums = graph("ReduceSum", graph("Mul", by_score, second), [2], keepdims=0)
         return graph("Transpose", sums)
+
+    def sql(
+        self, query: "Query", readings: Mapping[str, str], features: Mapping[str, Feature]
+    ) -> list[str]:
+        """A term for each score, as in `Terms`."""
+        formula: Formula = query.number
+        for axis in reversed(self.axes):
+            formula = axis.sql(query, readings[axis.column], features[axis.column], formula)
+        return [formula(values) if values.any() else "" for values in self.values]
 
 
 def _name(axes: tuple[Axis, ...]) -> str:

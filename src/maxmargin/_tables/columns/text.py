@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 import polars as pl
@@ -12,13 +12,22 @@ from maxmargin._messages import Message, Setting
 from maxmargin._models.model_file.shapes import are_distinct_words, is_finite, picks_from
 from maxmargin._readers.text_table import TableOptions
 from maxmargin._tables.columns.cells import Cells, TrainingCells, codes_of
-from maxmargin._tables.columns.kind import Block, Encoder, Feature, Lesson, Nodes, consecutive
+from maxmargin._tables.columns.kind import (
+    Block,
+    Encoder,
+    Feature,
+    Lesson,
+    Nodes,
+    Terms,
+    consecutive,
+)
 from maxmargin._tables.columns.leaks import a_word_settles
 from maxmargin._types import Floats, Indices
 from maxmargin._wording import counted, listed
 
 if TYPE_CHECKING:
     from maxmargin._models.onnx.graph import Graph
+    from maxmargin._models.sql.query import Query
 
 # Chinese and Japanese put no space between words, so each of their characters counts as one.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
@@ -85,10 +94,16 @@ class TfIdf(Encoder["Text"]):
         )
 
     def onnx(self, graph: "Graph", coef: Floats, options: TableOptions, read: Set[str]) -> Nodes:
+        self._refuse("ONNX")
+
+    def sql(self, query: "Query", coef: Floats, options: TableOptions) -> Terms:
+        self._refuse("SQL")
+
+    def _refuse(self, export: str) -> NoReturn:
         names = listed([text.name for text in self.features])
         raise ValueError(
             Message(
-                f"ONNX cannot reproduce the tf-idf step of {names}: it has no operator that "
+                f"{export} cannot reproduce the tf-idf step of {names}: it has no operator that "
                 "normalises text or splits it into words as the model does. Fit again with ",
                 Setting("roles", {"COLUMN": "ignored"}),
                 ", or serve this model with maxmargin.load.",

@@ -1,0 +1,104 @@
+"""A category's cells as its keys in SQL, however the database stores them.
+
+SQL has no portable way to normalise text. So it folds what every database folds alike, and then
+looks up those spellings of the levels that this leaves apart from their keys.
+"""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from maxmargin._models.sql.cells import HARD_SPACE, SPACES, is_mark, lowered, trimmed
+from maxmargin._tables.columns.cells import MISSING
+
+if TYPE_CHECKING:
+    from maxmargin._models.sql.query import Query
+
+_TYPESET = dict(zip("\u2018\u2019\u201c\u201d\u2013\u2212", "''\"\"--", strict=True))
+# What a program that loads a table may have turned into booleans.
+_BOOLEANS = ("true", "false"), ("yes", "no"), ("t", "f"), ("y", "n")
+_DIGITS = "'0123456789'"
+_NUMERAL = re.compile(r"[-+]*[0-9]+\.?[0-9]*")
+_SHORTEST_NUMERAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?")
+_FLOAT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")
+_SQLITE_DIGITS = 15  # of a float as text
+
+
+def keys_in_sql(
+    query: "Query", column: str, spellings: Mapping[str, str], marks: Collection[str]
+) -> str:
+    """`spellings` has the key of each. An unseen level becomes a text that is no key."""
+    spellings = {one: key for one, key in spellings.items() if key != MISSING}
+    keys, letters = set(spellings.values()), set("".join(spellings.values()))
+    folds = dict.fromkeys(SPACES, "") | {a: b for a, b in _TYPESET.items() if b in letters}
+    cell = query.column(column)
+    text = query.let("text", _as_written(query, cell, keys))
+    folded = f"LOWER({text})"
+    for old, new in folds.items():
+        folded = f"REPLACE({folded}, {query.text(old)}, {query.text(new)})"
+    is_gap = is_mark(query, text, [*marks, ""])
+    key = query.let("key", query.case([(is_gap, query.text(MISSING))], folded))
+
+    aliases, otherwise = _aliases(spellings, keys, str.maketrans(folds | {HARD_SPACE: ""})), key
+    if numerals := set(filter(_NUMERAL.fullmatch, keys)):
+        # 0117 is a key only beside 117. Such codes are matched as they stand.
+        codes = sorted(one for one in numerals if not _SHORTEST_NUMERAL.fullmatch(one))
+        aliases = {f"{one}.0": one for one in codes if "." not in one} | aliases
+        aliases, otherwise = aliases | {one: one for one in codes}, _shortest(query, key)
+    found = query.lookup(key, {one: query.text(own) for one, own in aliases.items()}, otherwise)
+    return key if found == key else query.let("level", found)
+
+
+def _as_written(query: "Query", cell: str, keys: set[str]) -> str:
+    """The cell as text. A boolean becomes the level that it was loaded from."""
+    pairs = [pair for pair in _BOOLEANS if not keys.isdisjoint(pair)]
+    if not keys.isdisjoint("01"):  # which is how SQLite stores booleans
+        pairs = [("1", "0")] * (keys <= {"0", "1"})
+    if not pairs:
+        return trimmed(query, cell)
+    words = max(pairs, key=lambda pair: len(keys.intersection(pair)))
+    branches = zip(("'true'", "'false'"), map(query.text, words), strict=True)
+    return query.case(branches, trimmed(query, cell), of=query.dialect.truth.format(cell))
+
+
+def _aliases(spellings: Mapping[str, str], keys: set[str], folds: dict[int, str]) -> dict[str, str]:
+    """The key of each text that the query's folding may leave, unless that is in doubt."""
+    claims: dict[str, set[str]] = {}
+    for spelling, key in spellings.items():
+        for form in _other_forms(spelling):
+            for text in lowered(form):
+                claims.setdefault(text.translate(folds), set()).add(key)
+    certain = {text: min(own) for text, own in claims.items() if len(own) == 1}
+    return {text: certain[text] for text in sorted(certain.keys() - keys)}
+
+
+def _other_forms(spelling: str) -> Iterator[str]:
+    """As people vary it, and as databases print the value that they have made of it."""
+    yield spelling
+    if not spelling.isascii():
+        for case in str, str.lower, str.upper, str.title, str.capitalize, str.swapcase:
+            yield from (unicodedata.normalize(form, case(spelling)) for form in ("NFC", "NFD"))
+    elif _FLOAT.fullmatch(spelling):
+        value = float(spelling)
+        short = f"{value:.{_SQLITE_DIGITS}g}"
+        if "e" in short or len(repr(value)) > _SQLITE_DIGITS or not _NUMERAL.fullmatch(spelling):
+            yield from (repr(value), short, re.sub(r"^(-?\d+)(?=e|$)", r"\1.0", short))
+    elif re.fullmatch(r"\d\d?:\d\d", spelling):
+        yield f"{spelling:0>5}:00"
+    elif moment := re.fullmatch(
+        r"(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d)(:\d\d)?(?:\.0+)?)?", spelling
+    ):
+        yield f"{moment[1]} {moment[2] or '00:00'}{moment[3] or ':00'}"
+
+
+def _shortest(query: "Query", text: str) -> str:
+    """+01.50 becomes 1.5, and what is no numeral stays. As a float, a long ID would lose digits."""
+    unsigned = f"LTRIM({text}, '+-')"
+    between = f"TRIM({unsigned}, {_DIGITS})"
+    is_numeral = f"{between} IN ('', '.') AND LTRIM({unsigned}, {_DIGITS}) <> {unsigned}"
+    cut = query.case([("'.'", f"RTRIM(RTRIM({text}, '0'), '.')")], text, of=between)
+    digits = f"LTRIM({cut}, '+-0')"
+    sign = query.case([("'-'", "'-'")], "''", of=f"SUBSTR({text}, 1, 1)")
+    zero = query.case([(f"SUBSTR({digits}, 1, 1) IN ('', '.')", "'0'")], "''")
+    return query.case([(is_numeral, f"{sign} || {zero} || {digits}")], text)

@@ -17,6 +17,8 @@ from maxmargin._wording import as_seen, listed, quoted
 MAX_COLUMNS = 100_000
 MAX_CELL_BYTES = 1 << 20
 FIRST_RULES, RULES = 1, 2  # for reading cells, named by the model format that brought them
+# Joined files leave byte-order marks inside, and old exports end with NUL or Ctrl-Z.
+PADDING = " \t\r\n\0\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,8 @@ class TextTable:
     left_out: dict[str, int] = field(default_factory=dict)
     # How cells are spelled, as told or as the file shows. Its layout says nothing of later files.
     options: TableOptions = TableOptions()
+    guessed: frozenset[str] = frozenset()  # those of the options that yield to a model's own
+    evidence: pl.DataFrame | None = None  # the first rows, from which they were guessed
     typed: frozenset[str] = frozenset()  # columns whose numbers were stored as numbers
     line_noun: str = "line"
     from_1904: bool = False  # as for a `Grid`
@@ -169,15 +173,14 @@ def check_cell_lengths(table: TextTable) -> None:
     for column, length in zip(table.cells.columns, longest, strict=True):
         if length and length > MAX_CELL_BYTES:
             row = table.cells[column].alias("cell").str.len_bytes().arg_max() or 0
-            raise ValueError(
-                f"{table.locate(row, column)}: the cell has {length:,} bytes; the limit is "
-                f"{MAX_CELL_BYTES:,}. Shorten it."
-            )
+            raise ValueError(too_long(table.locate(row, column), length))
+
+
+def too_long(where: str, length: int) -> str:
+    return f"{where}: the cell has {length:,} bytes; the limit is {MAX_CELL_BYTES:,}. Shorten it."
 
 
 def unpadded(cells: pl.DataFrame) -> pl.DataFrame:
-    # Joined files leave byte-order marks inside, and old exports end with NUL or Ctrl-Z.
-    padding = " \t\r\n\0\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
     if cells.width > max(cells.height, 1) and set(cells.dtypes) == {pl.String}:
         # Polars plans each column apart, so many short ones go end to end.
         stacked = pl.concat(cells.get_columns(), rechunk=True).to_frame("cell")
@@ -185,7 +188,7 @@ def unpadded(cells: pl.DataFrame) -> pl.DataFrame:
         parts = (whole.slice(j * rows, rows) for j in range(cells.width))
         return pl.DataFrame(dict(zip(cells.columns, parts, strict=True)))
     text = pl.col(pl.String)
-    cells = cells.with_columns(text.str.strip_chars(padding))
+    cells = cells.with_columns(text.str.strip_chars(PADDING))
     return cells.with_columns(pl.when(text != "").then(text))
 
 

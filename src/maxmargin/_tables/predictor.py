@@ -1,19 +1,24 @@
 """All that scores a table: parsing rules, transforms, estimator, calibration and threshold."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from maxmargin._decision import Decision
+from maxmargin._lazy import lazy
 from maxmargin._models.model_file.shapes import are_distinct_words, are_words, is_finite
-from maxmargin._readers.tables.reading import table_of_frame
+from maxmargin._readers.tables.listed_tables import is_frame, is_pandas_row, only_row
+from maxmargin._readers.tables.reading import FRAME, table_to_score
 from maxmargin._readers.text_table import FIRST_RULES, RULES, TableOptions, TextTable
 from maxmargin._tables.columns.cells import cells_of
+from maxmargin._tables.columns.conventions import with_changes
 from maxmargin._tables.columns.encoding import Encoding, Inputs
 from maxmargin._tables.columns.kind import Column
 from maxmargin._tables.columns.matching import Heading, match_columns
 from maxmargin._tables.columns.roles import ROLES
+from maxmargin._tables.records import RecordReader
 from maxmargin._tables.sampling import Sampling
 from maxmargin._types import Array, Floats
 
@@ -45,7 +50,7 @@ class Predictor:
 
         With more the shape is (rows, classes), and the probabilities are the softmax of a row.
         """
-        return self.decision.scores(self.raw_scores(self.inputs(table_of_frame(frame))))
+        return self.decision.scores(self.raw_scores(self.inputs_of(frame)))
 
     @property
     def classes_(self) -> Array:
@@ -79,15 +84,38 @@ class Predictor:
     def find(self, table: TextTable) -> dict[str, str]:
         """The table's own name for each of the model's columns that it has."""
         needed = [one.name for one in self.encoding.features]
-        optional = set(self.sampling.columns.values()).difference(needed)
-        return match_columns(table, self.heading, needed, optional)
+        return match_columns(table, self.heading, needed, self._optional)
+
+    def inputs_of(self, rows: Any) -> Inputs:
+        """Of a frame, a dict or a list of dicts. This works after a fork."""
+        if isinstance(rows, Mapping) or is_pandas_row(rows):
+            return self._records.inputs([rows if isinstance(rows, Mapping) else dict(rows.items())])
+        if isinstance(rows, list | tuple):
+            return self._records.inputs(rows)
+        if not is_frame(rows):
+            raise TypeError(
+                "Rows must be a dict, a list of dicts, or a pandas, Polars or Arrow table, not "
+                f"{type(rows).__name__}."
+            )
+        if len(rows) == 1:
+            return self._records.inputs([only_row(rows, FRAME)], FRAME)
+        return self.inputs(table_to_score(rows))
 
     def inputs(self, table: TextTable) -> Inputs:
         found, options = self.find(table), self.options_for(table)
-        features = self.encoding.features
-        cells = cells_of(table, [found[one.name] for one in features], options)
-        columns = ((one, one.read(own)) for one, own in zip(features, cells, strict=True))
+        features = {found[one.name]: one for one in self.encoding.features}
+        cells = cells_of(with_changes(table, features, self.options), list(features), options)
+        columns = ((one, one.read(own)) for one, own in zip(features.values(), cells, strict=True))
         return Inputs.of(columns, len(table.cells))
+
+    @property
+    def _optional(self) -> set[str]:
+        needed = (one.name for one in self.encoding.features)
+        return set(self.sampling.columns.values()).difference(needed)
+
+    @lazy
+    def _records(self) -> RecordReader:
+        return RecordReader(self.encoding.features, self.heading, self._optional, self.options)
 
     def options_for(self, table: TextTable) -> TableOptions:
         """The table's own options, with the training table's marks and reading rules."""
@@ -106,7 +134,7 @@ class Predictor:
     def raw_scores(self, inputs: Inputs) -> Floats:
         if not inputs.rows:
             return np.empty((0, len(self.estimator.coef_)))
-        return self.estimator._raw_scores(self.encoding.transform(inputs))
+        return self.encoding.products(inputs, self.estimator.coef_) + self.estimator.intercept_
 
 
 def state_of(model: Predictor) -> dict[str, Any]:

@@ -48,7 +48,7 @@ class Batch:
         if not self._filled[place]:
             return Spelling("empty")
         if self._are_numbers[place] and not self._may_be_grouped[place]:
-            return Spelling("number", self._decimal * bool(self._have_decimals[place]))
+            return Spelling("number", self.decimal * bool(self._have_decimals[place]))
         return None if self._have_digits[place] else Spelling("words")
 
     def may_be_codes(self, place: int) -> bool:
@@ -68,7 +68,7 @@ class Batch:
         return self._by_column(self._words.is_not_null()).sum(axis=1)
 
     @property
-    def _decimal(self) -> str:
+    def decimal(self) -> str:
         return "," if self.has_decimal_comma else "."
 
     @lazy
@@ -88,7 +88,7 @@ class Batch:
 
     @lazy
     def _have_decimals(self) -> Mask:
-        return self._have(f"[{self._decimal}]")
+        return self._have(f"[{self.decimal}]")
 
     @lazy
     def _have_padding(self) -> Mask:

@@ -1,6 +1,6 @@
 """Levels and labels: which spellings are one, and which digits are codes and not numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
 import polars as pl
 
@@ -12,7 +12,7 @@ _POINT_ZERO = r"^(-?\d+)\.0*$"
 _LEAST_PADDED = 0.05  # among cells of several widths, a smaller share is taken for slips
 
 
-def category_keys(words: pl.Series, known: Sequence[str] | None = None) -> pl.Series:
+def category_keys(words: pl.Series, known: Collection[str] | None = None) -> pl.Series:
     """A key that is the same for words that differ in case or spacing, and for 1, +1 and 1.0.
 
     Codes such as 0117 and 117 keep their zeros if the words hold both. A later table gives the
@@ -30,11 +30,10 @@ def category_keys(words: pl.Series, known: Sequence[str] | None = None) -> pl.Se
         written = written.str.replace(r"^\+(\d+(?:\.\d*)?)$", "${1}")
         if known is None:
             keys = _kept_apart(written, keys)
-        else:
-            wanted = pl.Series(known, dtype=pl.String).implode()
+        elif known:
             whole = written.str.replace(_POINT_ZERO, "${1}")
             for form in whole, written:
-                keys = form.zip_with(form.is_in(wanted), keys)
+                keys = form.zip_with(form.is_in(known), keys)
     return words.replace_strict(distinct, keys, default=None)
 
 

@@ -4,7 +4,11 @@ import re
 
 import polars as pl
 
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+from maxmargin._readers.cells.listed import groups_of
+
+_NAMES = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MONTH = f"(?:{_NAMES})"
+_MONTH_NUMBERS = {name: str(number) for number, name in enumerate(_NAMES.split("|"), start=1)}
 _YEAR = r"(?:\d{4}|\d\d)"
 # Two numbers of which either could be the day. 1.2.10 is a version.
 _UNORDERED = rf"\d\d?[-/]\d\d?[-/]{_YEAR}|\d\d?\.\d\d?\.\d{{4}}|\d\d\.\d\d\.\d\d"
@@ -20,6 +24,19 @@ _TIME = (
 )
 _MOMENT = rf"(?i)^(?:{_WEEKDAY})?(?P<date>{_DATE})(?:(?:t|,? +){_TIME})?$"
 _MOMENT_PATTERN = re.compile(_MOMENT)
+_IN_THREE_PARTS = {
+    r"(\d)(?:st|nd|rd|th)": "${1}",
+    f"({_MONTH})[a-z]*": "-${1}-",
+    r"[-/., ]+": "-",
+    r"^-|-$": "",
+}
+_MONTH_FIRST = {r"^(\d\d?)-(\d\d?)-": "${2}-${1}-"}
+_YEAR_FIRST = {
+    r"^([a-z]+)-(\d+)-": "${2}-${1}-",
+    r"^(\d\d?)-(\w+)-([0-6]\d)$": "20${3}-${2}-${1}",
+    r"^(\d\d?)-(\w+)-(\d\d)$": "19${3}-${2}-${1}",
+    r"^(\d\d?)-(\w+)-(\d{4})$": "${3}-${2}-${1}",
+}
 
 
 def looks_like_date(cell: str) -> bool:
@@ -36,7 +53,7 @@ def are_ambiguous(cells: pl.Series) -> pl.Series:
     return ((first <= 12) & (second <= 12) & (first != second)).fill_null(False)
 
 
-def shows_day_first(cells: pl.Series) -> bool | None:
+def shows_day_first(cells: pl.Series, by_points: bool = True) -> bool | None:
     """The order that most cells prove. No country writes the month first with points."""
     dates = cells.filter(are_dates(cells))
     first, second = _leading_numbers(dates)
@@ -44,44 +61,40 @@ def shows_day_first(cells: pl.Series) -> bool | None:
     month_first = ((second > 12) & (first <= 12)).sum()
     if day_first != month_first:
         return day_first > month_first
-    return True if dates.str.contains(r"^\d\d?\.\d").any() else None
+    return True if by_points and have_points(dates) else None
+
+
+def have_points(dates: pl.Series) -> bool:
+    return dates.str.contains(r"^\d\d?\.\d").any()
 
 
 def _leading_numbers(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
-    parts = cells.str.extract_groups(rf"(?i)^(?:{_WEEKDAY})?(\d\d?)[-/.](\d\d?)[-/.]")
-    first, second = parts.struct.unnest().cast(pl.Int32, strict=False)
-    return first, second
+    first, second = groups_of(cells, rf"(?i)^(?:{_WEEKDAY})?(\d\d?)[-/.](\d\d?)[-/.]")
+    return first.cast(pl.Float64, strict=False), second.cast(pl.Float64, strict=False)
 
 
 def parse(cells: pl.Series, day_first: bool) -> pl.Series:
     """Days since 1970, or null. A time with an offset is moved to UTC."""
-    parts = cells.str.to_lowercase().str.extract_groups(_MOMENT).struct.unnest()
-    date = pl.col("date").str.replace(r"(\d)(?:st|nd|rd|th)", "${1}")
-    date = date.str.replace(f"({_MONTH})[a-z]*", "-${1}-")
-    parts = parts.with_columns(date.str.replace_all(r"[-/., ]+", "-").str.strip_chars("-"))
-    order = "%d-%m" if day_first else "%m-%d"
-    formats = {
-        r"^\d{4}-": "%Y-%m-%d",
-        r"^\d\d?-\d\d?-\d{4}$": f"{order}-%Y",
-        r"^\d\d?-\d\d?-\d\d$": f"{order}-%y",
-        r"^\d\d?-\D+-\d{4}$": "%d-%b-%Y",
-        r"^\d\d?-\D+-\d\d$": "%d-%b-%y",
-        r"^\D": "%b-%d-%Y",
-    }
-    days = pl.coalesce(
-        pl.when(pl.col("date").str.contains(shape)).then("date").str.to_date(form, strict=False)
-        for shape, form in formats.items()
-    ).cast(pl.Int32)
-
-    def number(part: str) -> pl.Expr:
-        return pl.col(part).cast(pl.Float64, strict=False).fill_null(0)
-
-    hour, half = number("hour"), pl.col("half")
-    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
-    zone = 60 * number("zone_hours") + number("zone_minutes")
-    zone = pl.when(pl.col("sign") == "-").then(-zone).otherwise(zone)
-    seconds = 60 * (60 * hour + number("minute") - zone) + number("second")
-    is_valid = (hour <= 24) & (number("minute") < 60) & (number("second") < 61)
+    date, *clock, half, sign, zone_hours, zone_minutes = groups_of(
+        cells.str.to_lowercase(), _MOMENT
+    )
+    hour, minute, second, zone_hours, zone_minutes = (
+        part.cast(pl.Float64, strict=False).fill_null(0)
+        for part in (*clock, zone_hours, zone_minutes)
+    )
+    hour = (hour % 12 + 12 * (half == "pm").cast(pl.Float64)).fill_null(hour)
+    zone = 60 * zone_hours + zone_minutes
+    zone = zone.zip_with(sign.fill_null("+") == "+", -zone)
+    seconds = 60 * (60 * hour + minute - zone) + second
     # One division of whole seconds, so that an instant is the same number in every time zone.
-    moment = (86_400 * days.cast(pl.Float64) + seconds) / 86_400
-    return parts.select(pl.when(is_valid).then(moment)).to_series()
+    day = 0 * seconds + 86_400  # Polars would multiply by a constant's reciprocal, which rounds
+    moment = (day * _days(date, day_first) + seconds) / day
+    return moment.set(~((hour <= 24) & (minute < 60) & (second < 61)), None)
+
+
+def _days(dates: pl.Series, day_first: bool) -> pl.Series:
+    iso = distinct = dates.drop_nulls().unique()
+    for old, new in (_IN_THREE_PARTS | ({} if day_first else _MONTH_FIRST) | _YEAR_FIRST).items():
+        iso = iso.str.replace_all(old, new)
+    days = iso.str.replace_many(_MONTH_NUMBERS).str.to_date("%Y-%m-%d", strict=False)
+    return dates.replace_strict(distinct, days.cast(pl.Float64), default=None).cast(pl.Float64)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 import polars as pl
 
@@ -54,7 +55,7 @@ def column_marks(table: TextTable, marks: Iterable[str]) -> tuple[tuple[str, str
 
 
 def holds(table: TextTable, mark: str) -> bool:
-    is_mark = pl.col(pl.String).str.contains(_pattern([mark]))
+    is_mark = pl.col(pl.String).str.contains(_pattern(frozenset([mark])))
     return any(table.cells.select(is_mark.any()).row(0))
 
 
@@ -77,11 +78,12 @@ def how_to_keep(marks: list[str], noun: str) -> Message:
     return Message(cure, Setting("not_missing", marks[0]), ".")
 
 
-def _pattern(marks: Iterable[str]) -> str:
+@lru_cache(maxsize=256)
+def _pattern(marks: frozenset[str]) -> str:
     return f"(?i)^(?:{'|'.join(sorted(pl.escape_regex(mark.strip()) for mark in marks))})$"
 
 
-def without_marks(cells: pl.Series, marks: Iterable[str]) -> pl.Series:
+def without_marks(cells: pl.Series, marks: frozenset[str]) -> pl.Series:
     """The cells, with null for each that is one of the marks, in any letter case."""
     is_mark = cells.str.contains(_pattern(marks))
     return cells.set(is_mark.fill_null(False), None) if is_mark.any() else cells

@@ -3,6 +3,7 @@
 import polars as pl
 
 from maxmargin._readers.cells import numerals
+from maxmargin._readers.cells.listed import groups_of
 from maxmargin._wording import listed, quoted
 
 _POWERS = {
@@ -33,7 +34,7 @@ _MOST_UNITS = 12
 
 def split_scale(bare: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Each bare cell without its K or Mio, and the exponent that stands for it, such as `e3`."""
-    digits, words = bare.str.extract_groups(_SCALED).struct.unnest()
+    digits, words = groups_of(bare, _SCALED)
     exponents = words.str.to_lowercase().replace(_POWERS).fill_null("")
     return digits.fill_null(bare), exponents
 
@@ -41,7 +42,7 @@ def split_scale(bare: pl.Series) -> tuple[pl.Series, pl.Series]:
 def shows_scale(cells: pl.Series) -> bool:
     """Whether letters after the numbers multiply them. In `5 m` and `300 K` they are a unit."""
     bare = numerals.bare(cells, unit_after_scale(cells))
-    words = set(bare.str.extract(_SCALED, 2).drop_nulls().unique())
+    words = set(bare.str.extract(_SCALED, 2).drop_nulls().unique().to_list())
     if not words or numerals.currencies(cells):
         return bool(words)
     if words in ({"K"}, {"M"}) and cells.str.contains(r"\d\s[KM]$").all():
@@ -63,7 +64,7 @@ def are_clock_times(cells: pl.Series) -> bool:
 
 
 def seconds(cells: pl.Series) -> pl.Series:
-    sign, *parts, half = cells.str.extract_groups(_CLOCK).struct.unnest()
+    sign, *parts, half = groups_of(cells, _CLOCK)
     days, hours, minutes, rest = (part.cast(pl.Float64, strict=False) for part in parts)
     is_pm = half.str.to_lowercase() == "pm"
     hours = (hours % 12 + 12 * is_pm.cast(pl.Float64)).fill_null(hours)

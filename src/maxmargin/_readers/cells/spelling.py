@@ -1,6 +1,8 @@
 """What a column's cells mean: numbers, dates or words."""
 
-from dataclasses import dataclass
+import re
+import unicodedata
+from dataclasses import dataclass, replace
 from typing import Literal, NoReturn
 
 import numpy as np
@@ -9,7 +11,7 @@ import polars as pl
 from maxmargin._messages import Either, Message, Setting
 from maxmargin._readers.cells import dates, numerals, quantities, short_dates
 from maxmargin._readers.cells.missing import MISSING_MARKS, NO_VALUE_MARKS, marks_of, without_marks
-from maxmargin._readers.text_table import FIRST_RULES, TableOptions, TextTable, say_which
+from maxmargin._readers.text_table import FIRST_RULES, PADDING, TableOptions, TextTable, say_which
 from maxmargin._types import Floats
 from maxmargin._wording import listed, quoted
 
@@ -21,6 +23,8 @@ _SECONDS = "seconds"
 # Even if NA is a word in this table, it is no number or date.
 _GAPS_AMONG_VALUES = NO_VALUE_MARKS | MISSING_MARKS
 _LONGEST_VALUE = 64  # in bytes; no number or date is longer
+_MAY_BE_AMBIGUOUS = re.compile(r"\d[.,]\d{3}(?!\d)|(?<!\d)\d\d?[-/.]\d\d?[-/.]|^\d{7}")
+_PLAIN_NUMBER = re.compile(r"(?a)-?(?:\d{1,30}(?:\.(?:\d\d?|\d{4,30}))?|0\.\d{3})")
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,12 @@ class Spelling:
     unit: str = ""
     scaled: bool = False  # whether letters such as K and m multiply
     serial: bool = False  # whether small numbers are Excel's count of days
+    points: bool = False  # whether dates have the month first although points part them
+
+    @property
+    def decimal_comma(self) -> bool | None:
+        marks = self.decimal, self.thousands
+        return (self.decimal == "," or self.thousands == ".") if any(marks) else None
 
     def describe(self) -> str:
         """What was guessed, if it is more than plain numbers or ISO dates."""
@@ -78,7 +88,7 @@ def guess_spelling(
     if 2 * may_be_value.sum() <= cells.count():
         return Spelling("words")
     if _are_mostly(cells, dates.are_dates(cells)):
-        return Spelling("date", day_first=_day_first(table, column, cells, None))
+        return _ordered_dates(table, column, cells)
     if quantities.are_clock_times(cells):
         is_number = told == "number" or cells.n_unique() > _MOST_TIMES_AS_LEVELS
         return Spelling("number", unit=_SECONDS) if is_number else Spelling("words")
@@ -107,7 +117,27 @@ def _date_spelling(table: TextTable, column: str, words: pl.Series) -> Spelling 
     serial, full = short_dates.shows_serials(cells), short_dates.in_full(cells)
     if 2 * (dates.are_dates(full) | short_dates.are_serials(cells) & serial).sum() <= cells.count():
         return None
-    return Spelling("date", day_first=_day_first(table, column, full, None), serial=serial)
+    return replace(_ordered_dates(table, column, full), serial=serial)
+
+
+def _ordered_dates(table: TextTable, column: str, cells: pl.Series) -> Spelling:
+    day_first = _day_first(table, column, cells, Spelling("date"))
+    points = day_first is False and dates.have_points(cells)
+    return Spelling("date", day_first=day_first, points=points)
+
+
+def may_be_ambiguous(cell: str) -> bool:
+    """If not, neither other cells nor settings can change what number or date it is."""
+    return _MAY_BE_AMBIGUOUS.search(unicodedata.normalize("NFKC", cell).strip(PADDING)) is not None
+
+
+def plain_number(cell: object) -> float | None:
+    """What `as_numbers` makes of the commonest cells, in any column with no marks of its own."""
+    if type(cell) is str:
+        return float(cell) if _PLAIN_NUMBER.fullmatch(cell) else None
+    if type(cell) is float or type(cell) is int:
+        return float(cell) if -1e300 < cell < 1e300 else None
+    return None
 
 
 def as_numbers(table: TextTable, column: str, spelling: Spelling, options: TableOptions) -> Floats:
@@ -134,7 +164,7 @@ def _days(
 ) -> pl.Series:
     has_short = rules > FIRST_RULES and not dates.are_dates(cells).all()
     full = short_dates.in_full(cells) if has_short else cells
-    days = dates.parse(full, bool(_day_first(table, column, full, spelling.day_first)))
+    days = dates.parse(full, bool(_day_first(table, column, full, spelling)))
     if has_short and (spelling.serial or short_dates.shows_serials(cells, since_1970=True)):
         return short_dates.serial_days(cells, table.from_1904).fill_null(days)
     return days
@@ -197,7 +227,7 @@ def _are_mostly(cells: pl.Series, is_value: pl.Series) -> bool:
 def _decimal_mark(
     table: TextTable, column: str, bare: pl.Series, known: Spelling, exponents: pl.Series | None
 ) -> str:
-    """By the column's own cells, or else its file's, or else the training file's."""
+    """By the column's own cells, or else as `_settled`."""
     commas, points = numerals.count_proofs(bare)
     if commas or points:
         return "," if commas > points else "."
@@ -205,13 +235,12 @@ def _decimal_mark(
     if not is_open.any():
         return "."
     row = is_open.arg_true()[0]
-    mark, other = (",", ".") if "," in bare[row] else (".", ",")
+    mark = "," if "," in bare[row] else "."
     if mark == "." and column in table.typed:
         return "."
-    if table.options.decimal_comma is not None:
-        return "," if table.options.decimal_comma else "."
-    if mark in (known.decimal, known.thousands):
-        return mark if mark == known.decimal else other
+    trained = known.decimal_comma if mark in (known.decimal, known.thousands) else None
+    if (comma := _settled(table, "decimal_comma", trained)) is not None:
+        return "," if comma else "."
     if {"$", "£"}.intersection(numerals.currencies(as_words(table, column, table.options))):
         return "."
     peers = bare if exponents is None else bare.filter(exponents == exponents[row])
@@ -223,19 +252,24 @@ def _decimal_mark(
     raise ValueError(Message(f"{table.locate(row, column)}: {doubt}", cure))
 
 
-def _day_first(table: TextTable, column: str, cells: pl.Series, known: bool | None) -> bool | None:
-    """By the column's own cells, or else its file's, or else the training file's."""
-    shown = dates.shows_day_first(cells)
+def _day_first(table: TextTable, column: str, cells: pl.Series, known: Spelling) -> bool | None:
+    """By the column's own cells, or else as `_settled`."""
+    shown = dates.shows_day_first(cells, by_points=not known.points)
     is_open = dates.are_ambiguous(cells)
     if shown is not None or not is_open.any():
         return shown
-    for order in table.options.day_first, known:
-        if order is not None:
-            return order
+    if (order := _settled(table, "day_first", known.day_first)) is not None:
+        return order
     row = is_open.arg_true()[0]
     doubt = f"{quoted(cells[row])} could have the day or the month first. "
     cure = Either("Convert the column to dates.", say_which("day_first"))
     raise ValueError(Message(f"{table.locate(row, column)}: {doubt}", cure))
+
+
+def _settled(table: TextTable, convention: str, trained: bool | None) -> bool | None:
+    """By a setting, or else the training table's column, or else the table's other columns."""
+    own: bool | None = getattr(table.options, convention)
+    return trained if own is None or (trained is not None and convention in table.guessed) else own
 
 
 def _refuse(table: TextTable, column: str, is_bad: pl.Series, noun: str) -> NoReturn:

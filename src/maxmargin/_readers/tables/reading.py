@@ -2,18 +2,22 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from math import prod
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from maxmargin._forks import polars_works, require_polars
 from maxmargin._messages import Message, Setting
 from maxmargin._readers.cells.dates import shows_day_first
+from maxmargin._readers.cells.listed import end_to_end
 from maxmargin._readers.cells.missing import column_marks
 from maxmargin._readers.cells.numerals import shows_decimal_comma
 from maxmargin._readers.sources import DataSource
 from maxmargin._readers.tables.delimited import delimited_grids
 from maxmargin._readers.tables.grid_to_table import tables_of_grids
+from maxmargin._readers.tables.listed_tables import columns_of, table_of_columns
 from maxmargin._readers.tables.parquet import parquet_tables
 from maxmargin._readers.tables.typed_columns import as_text, typed_table, with_types_of
 from maxmargin._readers.tables.workbooks import stored_numbers, workbook_grid
@@ -23,9 +27,11 @@ MAX_BYTES = 1 << 31
 BLOCK_BYTES = 1 << 22
 
 _SAMPLE_CELLS = 50_000
-_FRAME = "the frame"
+FRAME = "the frame"
 _FOR_TEXT = "separator", "quoting", "encoding"
 _FOR_FILES = *_FOR_TEXT, "header", "skip", "sheet"
+_CONVENTIONS = {"decimal_comma": shows_decimal_comma, "day_first": shows_day_first}
+_LISTED_CELLS = 5_000  # Python reads so many in the time that Polars takes to start on them
 
 
 def read_table(
@@ -51,6 +57,7 @@ def table_batches(
 
     The pieces share one `guesses` and one `left_out`, which are complete after the last.
     """
+    require_polars(f"Reading {source.name}")
     first = None
     for batch in _batches(source, options, expected or ()):
         check_cell_lengths(batch)
@@ -62,9 +69,17 @@ def table_batches(
 
 def table_of_frame(frame: Any, options: TableOptions | None = None) -> TextTable:
     """A pandas, Polars or Arrow table. Every row is kept."""
-    table = as_text(typed_table(frame, _FRAME))
+    require_polars("This use of a table")
+    table = as_text(typed_table(frame, FRAME))
     check_cell_lengths(table)
     return with_spelling_rules(table, options or TableOptions())
+
+
+def table_to_score(frame: Any) -> TextTable:
+    """As `table_of_frame`, but in lists where Polars would be slower or would hang."""
+    if polars_works() and prod(frame.shape) > _LISTED_CELLS:
+        return table_of_frame(frame)
+    return with_spelling_rules(table_of_columns(columns_of(frame), FRAME), TableOptions())
 
 
 def read_frame(frame: Any, options: TableOptions) -> TextTable:
@@ -72,7 +87,7 @@ def read_frame(frame: Any, options: TableOptions) -> TextTable:
     table = table_of_frame(frame, options)
     _refuse(_FOR_FILES, options, "A data frame needs no reading.")
     if table.cells.is_empty():
-        raise ValueError(f"{_FRAME} holds no rows.")
+        raise ValueError(f"{FRAME} holds no rows.")
     return with_types_of(frame, table)
 
 
@@ -109,24 +124,30 @@ def _refuse(idle: Iterable[str], options: TableOptions, why: str) -> None:
 
 def with_spelling_rules(table: TextTable, options: TableOptions) -> TextTable:
     """Let the cells that can be read in one way only settle those like 1,234 and 01/02/2024."""
-    head = table.cells.head(max(10, _SAMPLE_CELLS // table.cells.width))
-    text = [column for column in head if column.name not in table.typed]
-    comma, day_first = options.decimal_comma, options.day_first
-    if comma is None and (comma := shows_decimal_comma(_stacked(text))):
+    table = replace(table, evidence=table.cells.head(max(10, _SAMPLE_CELLS // table.cells.width)))
+    shown = {
+        name: shown_by(table, table.cells.columns, name)
+        for name in _CONVENTIONS
+        if getattr(options, name) is None
+    }
+    if shown.get("decimal_comma"):
         table.guesses.append(Guess("decimal mark", "comma", Setting("decimal_comma", False)))
-    if day_first is None and (day_first := shows_day_first(_stacked(head))) is not None:
+    if (day_first := shown.get("day_first")) is not None:
         order = "day first" if day_first else "month first"
         table.guesses.append(Guess("dates", order, Setting("day_first", not day_first)))
     rules = TableOptions(
-        decimal_comma=comma,
-        day_first=day_first,
+        decimal_comma=shown.get("decimal_comma", options.decimal_comma),
+        day_first=shown.get("day_first", options.day_first),
         missing=options.missing,
         not_missing=options.not_missing,
         missing_in=column_marks(table, options.missing),
         not_missing_in=column_marks(table, options.not_missing),
     )
-    return replace(table, options=rules)
+    guessed = frozenset(name for name, guess in shown.items() if guess is not None)
+    return replace(table, options=rules, guessed=guessed)
 
 
-def _stacked(columns: Iterable[pl.Series]) -> pl.Series:
-    return pl.concat([pl.Series(dtype=pl.String), *columns], rechunk=True)
+def shown_by(table: TextTable, columns: Iterable[str], convention: str) -> bool | None:
+    """What the first cells of these columns show of `decimal_comma` or `day_first`."""
+    text = [name for name in columns if name not in table.typed]
+    return _CONVENTIONS[convention](end_to_end(table.evidence, text))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from maxmargin._readers.cells.typed import cell_of
 from maxmargin._readers.text_table import (
     TextTable,
     check_names,
@@ -21,6 +22,7 @@ ROW_NUMBERS = "__index_level_0__", "__null_dask_index__"  # as pandas and Dask s
 _DEFAULT_NAMES = ("", 0), ("column_", 0), ("column_", 1)
 # How pandas, Polars and Arrow begin the names of their types for levels.
 _CATEGORICAL = "category", "Categorical", "Enum", "dictionary"
+_SINGLE = "float32", "float", "float[pyarrow]"
 
 
 def as_text(table: TextTable) -> TextTable:
@@ -34,23 +36,18 @@ def is_opaque(dtype: pl.DataType) -> bool:
 
 def typed_table(frame: Any, source: str, first_row: int = 1) -> TextTable:
     """Its columns of numbers are not yet text, which only `cells.py` can do without."""
-    frame = _as_polars(frame, source)
-    check_width(frame.width, source)
-    unnamed = [[f"{stem}{j + start}" for j in range(frame.width)] for stem, start in _DEFAULT_NAMES]
-    has_header = frame.columns not in unnamed
-    positions, columns, typed = {}, [], set()
-    for position, column in enumerate(frame, start=1):
-        if is_opaque(column.dtype):
-            continue
+    given, frame = frame, _as_polars(frame, source)
+    kept = [not is_opaque(dtype) for dtype in frame.dtypes]
+    has_header, positions = numbered_names(frame.columns, kept, source)
+    boxed = _boxed_numbers(given) if is_pandas(given) else ()
+    columns, typed = [], set()
+    for position, name in positions.items():
+        column = frame.to_series(position - 1)
         if column.dtype == pl.Duration:
-            column = (column.alias("span").dt.total_microseconds() / 1e6).alias(column.name)
-        name = positions[position] = has_header * as_seen(column.name) or f"#{position}"
-        if column.dtype.is_numeric():
+            column = column.alias("span").dt.total_microseconds() / 1e6
+        if column.dtype.is_numeric() or position in boxed:
             typed.add(name)
         columns.append((column if name in typed else column.cast(pl.String)).alias(name))
-    if not columns:
-        raise ValueError(f"{source} has no column of numbers, dates or text.")
-    check_names(positions.values(), source)
     left_out: dict[str, int] = {}
     count_left_out(left_out, "columns of lists or bytes", frame.width - len(columns))
     return TextTable(
@@ -65,17 +62,49 @@ def typed_table(frame: Any, source: str, first_row: int = 1) -> TextTable:
     )
 
 
+def numbered_names(labels: list[str], kept: list[bool], source: str) -> tuple[bool, dict[int, str]]:
+    """Whether the labels are a header, and the name at each kept position, from 1."""
+    check_width(len(labels), source)
+    has_header = not any(
+        all(label == f"{stem}{j}" for j, label in enumerate(labels, start))
+        for stem, start in _DEFAULT_NAMES
+    )
+    positions = {
+        position: has_header * as_seen(label) or f"#{position}"
+        for position, label in enumerate(labels, start=1)
+        if kept[position - 1]
+    }
+    if not positions:
+        raise ValueError(f"{source} has no column of numbers, dates or text.")
+    check_names(positions.values(), source)
+    return has_header, positions
+
+
+def _boxed_numbers(frame: Any) -> set[int]:
+    """The positions of pandas's columns of objects that are all numbers, such as Decimals."""
+    return {
+        j + 1
+        for j, dtype in enumerate(frame.dtypes)
+        if dtype == np.object_ and str not in (type(cell_of(one)) for one in frame.iloc[:, j].array)
+    }
+
+
+def is_single(dtype: Any) -> bool:
+    """Whether it is float32, in pandas, Polars or Arrow."""
+    return getattr(dtype, "kind", "f") == "f" and str(dtype).lower() in _SINGLE
+
+
 def with_types_of(frame: Any, table: TextTable) -> TextTable:
     """The frame's table, with what a fit needs of the types that text has lost."""
     if hasattr(type(frame), "column_names"):  # Polars would unpack Arrow's dictionaries of numbers
-        frame = _without_index(frame)
+        frame = without_index(frame)
         labels, types = frame.column_names, frame.schema.types
     else:
         labels, types = list(frame.columns), list(frame.dtypes)
     places = {name: position - 1 for position, name in table.positions.items()}
 
     def originals(column: str, lines: Indices) -> list[Any]:
-        if _is_pandas(frame):
+        if is_pandas(frame):
             return frame.iloc[lines - 1, places[column]].tolist()
         return _as_polars(frame, table.source).to_series(places[column])[lines - 1].to_list()
 
@@ -89,23 +118,27 @@ def with_types_of(frame: Any, table: TextTable) -> TextTable:
     )
 
 
-def _without_index(arrow: Any) -> Any:
+def without_index(arrow: Any) -> Any:
     return arrow.select([name for name in arrow.column_names if name not in ROW_NUMBERS])
 
 
-def _is_pandas(frame: Any) -> bool:
+def is_pandas(frame: Any) -> bool:
     return hasattr(frame, "columns") and hasattr(frame, "iloc")
+
+
+def is_arrow(frame: Any) -> bool:
+    return hasattr(frame, "column_names") and hasattr(frame, "__arrow_c_stream__")
 
 
 def _as_polars(frame: Any, source: str) -> pl.DataFrame:
     if isinstance(frame, pl.DataFrame):
         return frame
-    if _is_pandas(frame):  # Polars's own conversion needs pyarrow, and refuses mixed types
+    if is_pandas(frame):  # Polars's own conversion needs pyarrow, and refuses mixed types
         check_names(map(str, frame.columns), source)
         return pl.DataFrame({str(name): _series(column) for name, column in frame.items()})
-    if hasattr(frame, "column_names") and hasattr(frame, "__arrow_c_stream__"):
+    if is_arrow(frame):
         check_names(frame.column_names, source)
-        return pl.DataFrame(_without_index(frame))
+        return pl.DataFrame(without_index(frame))
     kind = type(frame).__name__
     raise TypeError(f"A table must be an Arrow table, or a pandas or Polars DataFrame, not {kind}.")
 
@@ -114,7 +147,8 @@ def _series(column: Any) -> pl.Series:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         return pl.Series(column.to_numpy())
     if column.dtype.kind in "iuf":  # pandas's nullable numbers
-        return pl.Series(column.to_numpy(object, na_value=None).tolist())
+        numbers = column.to_numpy(object, na_value=None).tolist()
+        return pl.Series(numbers, dtype=pl.Float32 if is_single(column.dtype) else None)
     if column.dtype.kind == "m":
         return _series(column.dt.total_seconds())
     words = column.astype("string").to_numpy(object, na_value=None)

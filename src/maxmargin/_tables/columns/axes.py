@@ -87,8 +87,13 @@ class Axis(ABC):
         """How many points it has."""
 
     @abstractmethod
+    def located(self, readings: Readings) -> list[tuple[Floats, Indices]]:
+        """For each point that a row lies at or beside: its share of it, and which it is."""
+
     def shares(self, readings: Readings) -> sparse.csr_array:
         """Each row's share of each point. All rows store equally many, which add up to 1."""
+        shares, points = map(np.column_stack, zip(*self.located(readings), strict=True))
+        return even_rows(shares, points, self.size)
 
     @abstractmethod
     def heights(self, tents: Indices) -> Floats:
@@ -131,12 +136,13 @@ class Knots(Axis):
         own = readings[self.column]
         return CYCLES[self.cycle].of(own) if self.cycle else own
 
-    def shares(self, readings: Readings) -> sparse.csr_array:
+    def located(self, readings: Readings) -> list[tuple[Floats, Indices]]:
         numbers = self.numbers(readings).clip(self.knots[0], self.knots[-1])
         left = self.knots[1:-1].searchsorted(numbers, "right")
-        lower = (self.knots[left + 1] - numbers) / np.diff(self.knots)[left]
+        right = self.knots[left + 1]
+        lower = (right - numbers) / (right - self.knots[left])
         upper = 1.0 - lower  # and back, so that a flat stretch is flat to the last digit
-        return even_rows(np.c_[1.0 - upper, upper], np.c_[left, left + 1], self.size)
+        return [(1.0 - upper, left), (upper, left + 1)]
 
     def heights(self, tents: Indices) -> Floats:
         points, (first, peak, last) = np.arange(self.size)[:, None], tents.T
@@ -190,10 +196,10 @@ class Levels(Axis):
     def size(self) -> int:
         return len(self.codes) + 1
 
-    def shares(self, readings: Readings) -> sparse.csr_array:
+    def located(self, readings: Readings) -> list[tuple[Floats, Indices]]:
         codes = readings[self.column]
         points = self._points(codes.max(initial=0))[codes]
-        return even_rows(np.ones((len(codes), 1)), points[:, None], self.size)
+        return [(np.ones(len(codes)), points)]
 
     def _points(self, top: int) -> Indices:
         """The point of each code up to `top`, and at the end that of an unseen level."""

@@ -1,18 +1,19 @@
 """A column of levels, each with a weight of its own."""
 
+import re
 from collections.abc import Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 
+from maxmargin._lazy import lazy
 from maxmargin._models.model_file.shapes import are_distinct_words, are_words, picks_from
 from maxmargin._readers.cells.missing import marks_of
-from maxmargin._readers.tables.reading import table_of_frame
+from maxmargin._readers.tables.listed_tables import table_of_values
 from maxmargin._readers.text_table import TableOptions
-from maxmargin._tables.columns.cells import ID, MISSING, Cells, TrainingCells, codes_of
+from maxmargin._tables.columns.cells import ID, MISSING, Cells, TrainingCells, codes_of, places_of
 from maxmargin._tables.columns.kind import (
     EXAMPLES,
     Block,
@@ -36,6 +37,8 @@ MISSING_LEVEL = "(missing)"
 # In a category of more levels than this, a level of fewer rows than that gets no weight.
 _FEW_LEVELS = 50
 _LEAST_LEVEL_ROWS = 5
+# A date, with a time's digits apart from any zeros at its end. A key has no spaces.
+_MOMENT = re.compile(r"^(\d{4}-\d\d-\d\d)t?([\d:.]*?)[0:.]*(?=$|[-+])")
 
 
 @dataclass(frozen=True)
@@ -56,13 +59,25 @@ class OneHot(Encoder["Category"]):
     def filled(self) -> int:
         return len(self.levels)
 
-    def encode(self, stack: Indices) -> list[Any]:
-        # One table gives the column of every code. Each category's part starts with its code -1.
+    @lazy
+    def _lookup(self) -> tuple[Indices, Indices]:
+        """One table of every code's column or -1, and where each category's code 0 is in it."""
         starts = np.cumsum([1, *(len(one.keys) + 1 for one in self.features)])
         kept = [start + codes for start, codes in zip(starts[:-1], self.levels, strict=True)]
-        column_of = np.full(starts[-1], -1, sparse.get_index_dtype(maxval=stack.size))
+        column_of = np.full(starts[-1], -1)
         column_of[np.concatenate(kept)] = np.arange(self.width)
-        columns = column_of[stack + starts[:-1]]
+        return column_of, starts[:-1]
+
+    def products(self, stack: Indices, coef: Floats) -> Floats:
+        column_of, starts = self._lookup
+        if not coef.size:
+            return np.zeros((len(stack), len(coef)))
+        columns = column_of[np.add(stack, starts, order="C")]
+        return np.array([np.where(columns < 0, 0.0, own[columns]).sum(axis=1) for own in coef]).T
+
+    def encode(self, stack: Indices) -> list[Any]:
+        column_of, starts = self._lookup
+        columns = column_of.astype(sparse.get_index_dtype(maxval=stack.size))[stack + starts]
         has_column = columns >= 0
         ends = np.append(0, has_column.sum(axis=1).cumsum()).astype(columns.dtype)
         parts = np.ones(ends[-1]), columns[has_column], ends
@@ -155,7 +170,21 @@ class Category(Feature):
         return neighbours_agree(values, labels, ordered=False)
 
     def read(self, cells: Cells) -> Indices:
-        return codes_of(cells.keys_among(self.keys), self.keys)
+        keys = cells.keys_among(self._places)
+        codes = codes_of(keys, self._places)
+        if self._moments and (codes < 0).any():
+            moments = [self._moments.get(_as_moment(key), -1) for key in keys.to_list()]
+            codes = np.where(codes < 0, moments, codes)
+        return codes
+
+    @lazy
+    def _places(self) -> dict[str, int]:
+        return places_of(self.keys)
+
+    @lazy
+    def _moments(self) -> dict[str, int]:
+        """Levels that are dates. Each library prints a stored one with its own number of zeros."""
+        return {_as_moment(key): code for key, code in self._places.items() if _MOMENT.match(key)}
 
     def strangers(self, cells: Cells, values: Indices) -> tuple[int, list[str]]:
         if (values >= 0).all():
@@ -181,12 +210,16 @@ class Category(Feature):
         """An export matches text exactly, so it gets the code of each likely spelling."""
         seen = [*self.levels, *self.aliases, "", "NaN", *marks_of(self.name, options)]
         spellings = sorted({form(one) for one in seen for form in (str, str.lower, str.upper)})
-        table = table_of_frame(pl.DataFrame({"cell": spellings}))
+        table = table_of_values({"cell": spellings}, "the levels")
         codes = self.read(Cells(table, "cell", options.renamed({self.name: "cell"})))
         return {one: code for one, code in zip(spellings, codes.tolist(), strict=True) if code >= 0}
 
     def cases(self, options: TableOptions) -> list[Any]:
         return [*self.spellings(options), "an unseen level"]
+
+
+def _as_moment(key: str) -> str:
+    return _MOMENT.sub(r"\1\2", key)
 
 
 def _common_levels(codes: Indices, counts: Floats | None) -> Indices:

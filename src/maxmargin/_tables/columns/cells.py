@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,6 +11,7 @@ import polars as pl
 from maxmargin._lazy import lazy
 from maxmargin._readers.cells.batches import Batch, batched
 from maxmargin._readers.cells.codes import category_keys, why_codes
+from maxmargin._readers.cells.listed import is_listed
 from maxmargin._readers.cells.spelling import Spelling, as_numbers, as_words, guess_spelling
 from maxmargin._readers.text_table import TableOptions, TextTable
 from maxmargin._types import Floats, Indices
@@ -40,13 +41,14 @@ class Cells:
             return self.batch.words(self.place)
         return as_words(self.table, self.name, self.options)
 
-    def keys_among(self, known: Sequence[str] | None) -> pl.Series:
+    def keys_among(self, known: Collection[str] | None) -> pl.Series:
         keys = self.batch.keys(self.place) if self.batch else None
         return keys_of(self.words, known) if keys is None else keys
 
     def numbers_spelled(self, spelling: Spelling) -> Floats:
-        is_plain = spelling.kind == "number" and spelling.thousands != "."
-        if self.batch and is_plain and (numbers := self.batch.numbers(self.place)) is not None:
+        batch = self.batch
+        is_plain = batch and spelling.kind == "number" and spelling.thousands != batch.decimal
+        if batch and is_plain and (numbers := batch.numbers(self.place)) is not None:
             return numbers
         return as_numbers(self.table, self.name, spelling, self.options)
 
@@ -123,18 +125,23 @@ class TrainingCells(Cells):
 
 
 def cells_of(table: TextTable, names: Sequence[str], options: TableOptions) -> Iterator[Cells]:
-    for name, batch, place in batched(table, names, options):
-        yield Cells(table, name, options, batch=batch, place=place)
+    if is_listed(table.cells):
+        return (Cells(table, name, options) for name in names)
+    batches = batched(table, names, options)
+    return (Cells(table, name, options, batch=one, place=place) for name, one, place in batches)
 
 
-def keys_of(words: pl.Series, known: Sequence[str] | None = None) -> pl.Series:
+def keys_of(words: pl.Series, known: Collection[str] | None = None) -> pl.Series:
     return category_keys(words, known).fill_null(MISSING)
 
 
-def codes_of(values: pl.Series, known: Sequence[str]) -> Indices:
-    """Each value's position in `known`, or -1."""
-    if len(values) + len(known) < _FEW_CELLS:
-        places = {key: place for place, key in enumerate(known)}
+def places_of(known: Sequence[str]) -> dict[str, int]:
+    return {key: place for place, key in enumerate(known)}
+
+
+def codes_of(values: pl.Series, places: Mapping[str, int]) -> Indices:
+    """Each value's place, as from `places_of`, or -1."""
+    if is_listed(values) or len(values) < max(_FEW_CELLS, len(places)):
         return np.array([places.get(value, -1) for value in values.to_list()], np.int64)
-    positions = values.cast(pl.Enum(known), strict=False).to_physical()
+    positions = values.cast(pl.Enum(list(places)), strict=False).to_physical()
     return positions.cast(pl.Int64).fill_null(-1).to_numpy()

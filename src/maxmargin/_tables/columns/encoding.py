@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from maxmargin._lazy import lazy
 from maxmargin._tables.columns.axes import Readings
 from maxmargin._tables.columns.kind import Block, Encoder, Feature, Lesson, Pairing, Stack, Values
 from maxmargin._tables.columns.roles import ENCODERS, KINDS
@@ -120,6 +121,22 @@ class Encoding:
         if self.width <= _DENSE_WITHIN * sum(encoder.filled for encoder in self.encoders):
             return np.hstack([part.toarray() if sparse.issparse(part) else part for part in parts])
         return sparse.hstack([sparse.csr_array(part) for part in parts], format="csr")
+
+    def products(self, inputs: Inputs, coef: Floats) -> Floats:
+        """X coef', without making X."""
+        total = np.zeros((inputs.rows, len(coef)))
+        stacks = (group.stack for group in inputs.groups if group.features)
+        for (encoder, span), stack in zip(self._spans, stacks, strict=True):
+            total += encoder.products(stack, coef[:, span])
+        if self.shapes:
+            readings = self.readings(inputs)
+            for shape, span in self.shape_spans():
+                total += shape.products(readings, coef[:, span])
+        return total
+
+    @lazy
+    def _spans(self) -> list[tuple[Encoder[Any], slice]]:
+        return list(self.spans())
 
     def spans(self) -> Iterator[tuple[Encoder[Any], slice]]:
         """Each encoder that has a feature, with its columns of X."""

@@ -6,7 +6,7 @@ that a wide table costs no more than a tall one.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
@@ -42,6 +42,8 @@ class Feature(ABC):
     role: ClassVar[Role]
     encoder: ClassVar[type["Encoder[Any]"]]
     gap_effect: ClassVar[str] = "It adds nothing there."
+    is_scalar: ClassVar[bool] = True  # whether a cell's value is one number
+    is_spelled: ClassVar[bool] = False  # whether a table's conventions bear on its cells
     itemised: ClassVar[bool] = False  # whether one row's explanation lists its terms
     usual_variance: ClassVar[float] = 0.25  # of one of its weights in log-odds, as a first guess
     name: str
@@ -80,6 +82,18 @@ class Feature(ABC):
 
     @abstractmethod
     def read(self, cells: Cells) -> Values: ...
+
+    def glance(self, options: TableOptions) -> Callable[[Any], Any] | None:
+        """A function that gives what `read` would for the commonest cells, and else None."""
+        return None
+
+    def convention(self, name: str) -> bool | None:
+        """What the training table's column showed of `decimal_comma` or `day_first`."""
+        return None
+
+    def shows_change(self, convention: str, shown: bool) -> bool:
+        """Whether it would be news if its cells showed this."""
+        return False
 
     def gaps(self, cells: Cells, values: Values) -> int:
         return cells.words.null_count()
@@ -232,6 +246,13 @@ class Encoder(ABC, Generic[Kind]):
     @abstractmethod
     def encode(self, stack: Stack) -> list[Any]:
         """Arrays or CSR matrices, to be set side by side."""
+
+    @abstractmethod
+    def products(self, stack: Stack, coef: Floats) -> Floats:
+        """Its part of X coef', where a row's result does not depend on the others in any digit.
+
+        `coef` holds this encoder's columns alone.
+        """
 
     def readings(self, stack: Stack) -> dict[str, Array]:
         """By column, what a curve or a pair reads, if this kind can have one."""

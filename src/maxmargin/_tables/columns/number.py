@@ -1,7 +1,7 @@
 """A column of numbers: imputed by its median, flagged where it had gaps, and standardised."""
 
 import re
-from collections.abc import Set
+from collections.abc import Callable, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
@@ -13,7 +13,7 @@ from maxmargin._models.model_file.shapes import is_finite, picks_from
 from maxmargin._models.sql import cells as sql_cells
 from maxmargin._readers.cells.missing import MISSING_MARKS, NO_VALUE_MARKS, marks_of
 from maxmargin._readers.cells.quantities import why_unreadable
-from maxmargin._readers.cells.spelling import Spelling
+from maxmargin._readers.cells.spelling import Spelling, plain_number
 from maxmargin._readers.text_table import FIRST_RULES, TableOptions
 from maxmargin._tables.columns.cells import ID, WORD_START, Cells, TrainingCells
 from maxmargin._tables.columns.kind import EXAMPLES, Block, Encoder, Feature, Lesson, Nodes, Terms
@@ -79,7 +79,11 @@ class Scaling(Encoder["Number"]):
         filled = np.where(gaps, self.fills, stack)
         if self.ends is not None:
             filled = filled.clip(*self.ends)
-        return [np.hstack([(filled - self.centres) / self.scales, gaps[:, self.flagged]])]
+        return [np.concat([(filled - self.centres) / self.scales, gaps[:, self.flagged]], axis=1)]
+
+    def products(self, stack: Floats, coef: Floats) -> Floats:
+        [X] = self.encode(stack)
+        return np.vecdot(np.ascontiguousarray(X)[:, None], coef)  # matmul's order varies by shape
 
     def readings(self, stack: Floats) -> dict[str, Floats]:
         filled = np.where(np.isnan(stack), self.fills, stack).T.copy()
@@ -179,6 +183,7 @@ class Number(Feature):
     role = "number"
     encoder = Scaling
     gap_effect = "Its training median stands in."
+    is_spelled = True
     step = "per unit"
     name: str
     spelling: Spelling
@@ -231,6 +236,16 @@ class Number(Feature):
 
     def read(self, cells: Cells) -> Floats:
         return cells.numbers_spelled(self.spelling)
+
+    def glance(self, options: TableOptions) -> Callable[[Any], float | None] | None:
+        has_marks = not marks_of(self.name, options) <= MISSING_MARKS
+        return plain_number if self.spelling.kind == "number" and not has_marks else None
+
+    def convention(self, name: str) -> bool | None:
+        return getattr(self.spelling, name)
+
+    def shows_change(self, convention: str, shown: bool) -> bool:
+        return self.convention(convention) is not shown and not self.spelling.points
 
     def gaps(self, cells: Cells, values: Floats) -> int:
         return int(np.isnan(values).sum())

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from maxmargin._lazy import lazy
 from maxmargin._models.model_file.shapes import is_array
 from maxmargin._tables.columns.axes import Axis, Formula, Knots, Levels, Readings, crossed
 from maxmargin._tables.columns.kind import Feature
@@ -59,9 +60,24 @@ class Shape:
         return reduce(crossed, (axis.shares(readings) for axis in self.axes))
 
     def encode(self, readings: Readings) -> sparse.csr_array:
-        part = self.shares(readings) @ sparse.csr_array(self.heights())
+        part = self.shares(readings) @ self._heights
         part.sort_indices()
         return part
+
+    def products(self, readings: Readings, coef: Floats) -> Floats:
+        """As `Encoder.products`."""
+        values, located = self._heights @ coef.T, self.axes[0].located(readings)
+        if self.is_pair:
+            size, second = self.axes[1].size, self.axes[1].located(readings)
+            located = [(a * b, i * size + j) for a, i in located for b, j in second]
+        total = first = values[located[0][1]]
+        for shares, points in located[1:]:  # by differences, so that what is flat is exactly so
+            total = total + shares[:, None] * (values[points] - first)
+        return total
+
+    @lazy
+    def _heights(self) -> sparse.csr_array:
+        return sparse.csr_array(self.heights())
 
     def fitted(self, coef: Floats) -> "Fitted":
         """`coef` holds this shape's columns alone, with a row for each score."""

@@ -1,6 +1,6 @@
 """A column of free text, as the tf-idf of its words."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self
 
@@ -8,10 +8,12 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from maxmargin._lazy import lazy
 from maxmargin._messages import Message, Setting
 from maxmargin._models.model_file.shapes import are_distinct_words, is_finite, picks_from
+from maxmargin._readers.cells.listed import lengths_of
 from maxmargin._readers.text_table import TableOptions
-from maxmargin._tables.columns.cells import Cells, TrainingCells, codes_of
+from maxmargin._tables.columns.cells import Cells, TrainingCells, codes_of, places_of
 from maxmargin._tables.columns.kind import (
     Block,
     Encoder,
@@ -73,14 +75,38 @@ class TfIdf(Encoder["Text"]):
     def width(self) -> int:
         return sum(map(len, self.words))
 
+    @lazy
+    def _column_of(self) -> list[Indices]:
+        """For each text, every word's column or -1."""
+        tables = [np.full(len(one.vocabulary), -1) for one in self.features]
+        for table, kept in zip(tables, self.words, strict=True):
+            table[kept] = np.arange(len(kept))
+        return tables
+
+    def _entries(self, stack: list[sparse.csr_array]) -> Iterator[tuple[Floats, Indices, Indices]]:
+        """(1 + log count) idf, with each row scaled to length 1; then their rows and columns."""
+        for counts, column_of, idf in zip(stack, self._column_of, self.idfs, strict=True):
+            rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+            kept = column_of[counts.indices] >= 0
+            rows, columns = rows[kept], column_of[counts.indices[kept]]
+            values = (np.log(counts.data[kept]) + 1.0) * idf[columns]
+            yield values / np.sqrt(np.bincount(rows, values**2))[rows], rows, columns
+
     def encode(self, stack: list[sparse.csr_array]) -> list[Any]:
-        """(1 + log count) idf, with each row scaled to length 1."""
-        parts = [counts[:, kept] for counts, kept in zip(stack, self.words, strict=True)]
-        for part, idf in zip(parts, self.idfs, strict=True):
-            part.data = (np.log(part.data) + 1.0) * idf[part.indices]
-            rows = np.repeat(np.arange(part.shape[0]), np.diff(part.indptr))
-            part.data /= np.sqrt(np.bincount(rows, part.data**2))[rows]
+        parts = []
+        for (values, rows, columns), idf in zip(self._entries(stack), self.idfs, strict=True):
+            shape = stack[0].shape[0], len(idf)
+            ends = rows.searchsorted(np.arange(shape[0] + 1))
+            kind = sparse.get_index_dtype(maxval=max(len(values), *shape))
+            parts.append(sparse.csr_array((values, columns.astype(kind), ends.astype(kind)), shape))
         return parts
+
+    def products(self, stack: list[sparse.csr_array], coef: Floats) -> Floats:
+        total, start = np.zeros((len(coef), stack[0].shape[0])), 0
+        for (values, rows, columns), idf in zip(self._entries(stack), self.idfs, strict=True):
+            for sums, own in zip(total, coef[:, start : (start := start + len(idf))], strict=True):
+                sums += np.bincount(rows, values * own[columns], len(sums))
+        return total.T
 
     def blocks(self) -> list[Block]:
         pairs = zip(self.features, self.words, strict=True)
@@ -117,6 +143,7 @@ class Text(Feature):
 
     role = "text"
     encoder = TfIdf
+    is_scalar = False
     itemised = True
     usual_variance = 4.0
     name: str
@@ -136,7 +163,7 @@ class Text(Feature):
     def of(cls, cells: TrainingCells) -> tuple[Self, sparse.csr_array]:
         words = Words.of(cells.words)
         text = cls(cells.name, words.vocabulary(cells.counts), cells.words.has_nulls())
-        return text, words.counts(text.vocabulary)
+        return text, words.counts(text._places)
 
     def teaches(self, values: sparse.csr_array, counts: Floats | None) -> bool:
         return bool(values.nnz)
@@ -145,7 +172,11 @@ class Text(Feature):
         return a_word_settles(values, labels)
 
     def read(self, cells: Cells) -> sparse.csr_array:
-        return Words.of(cells.words).counts(self.vocabulary)
+        return Words.of(cells.words).counts(self._places)
+
+    @lazy
+    def _places(self) -> dict[str, int]:
+        return places_of(self.vocabulary)
 
     @property
     def extent(self) -> str:
@@ -172,7 +203,7 @@ class Words(NamedTuple):
     @classmethod
     def of(cls, texts: pl.Series) -> "Words":
         lists = texts.fill_null("").str.normalize("NFKC").str.to_lowercase().str.extract_all(WORD)
-        ends = np.append(0, np.cumsum(lists.list.len().to_numpy(), dtype=np.intp))
+        ends = np.append(0, np.cumsum(lengths_of(lists).to_numpy(), dtype=np.intp))
         return cls(lists.explode().drop_nulls(), ends)
 
     def vocabulary(self, counts: Floats | None = None) -> list[str]:
@@ -183,7 +214,7 @@ class Words(NamedTuple):
         shared = pairs.group_by("word").agg(pl.sum("count")).filter(pl.col("count") >= _LEAST_ROWS)
         return shared["word"].sort().to_list()
 
-    def counts(self, vocabulary: Sequence[str]) -> sparse.csr_array:
+    def counts(self, vocabulary: Mapping[str, int]) -> sparse.csr_array:
         """A row for each text and a column for each word of the vocabulary."""
         codes = codes_of(self.words, vocabulary)
         known = codes >= 0

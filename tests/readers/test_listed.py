@@ -51,7 +51,8 @@ DATES = st.builds(
 )
 GAPS = st.sampled_from([None, "", " ", "NA", "n/a", "\\N", "none", "-", "-999", "-999.0", "inf"])
 ODD = st.text(
-    "aAßẞİ\u0131Σ\u03c3ς\u017fKk éÉe\u0301\u2019'\u2013-_+.,01\uff11½²\u0663$€日本カタ😀\t\n\x1c\xa0\u200d",
+    "aAßẞİ\u0131Σ\u03c3ς\u017fKk éÉe\u0301"
+    "\u2019'\u2013-_+.,01\uff11½²\u0663$€日本カタ😀\t\n\x1c\xa0\u200d",
     max_size=6,
 )
 

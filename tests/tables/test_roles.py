@@ -4,6 +4,7 @@ import pytest
 from generated_tables import blobs, fit, members
 
 from maxmargin._readers.tables.reading import table_of_frame
+from maxmargin._tables.columns.cells import places_of
 from maxmargin._tables.columns.roles import parse_columns
 from maxmargin._tables.columns.text import Words
 
@@ -91,7 +92,7 @@ def test_words_are_counted_without_case_or_punctuation():
     vocabulary = words.vocabulary()
     assert vocabulary == ["café", "win", "£", "吃"]
     expected = [[0, 2, 1, 0], [0] * 4, [1, 1, 0, 0], [0] * 4, [1, 0, 1, 1], [0, 0, 0, 1]]
-    assert words.counts(vocabulary).toarray().tolist() == expected
+    assert words.counts(places_of(vocabulary)).toarray().tolist() == expected
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from sklearn.base import BaseEstimator
-
+from maxmargin._linear import LinearModel
 from maxmargin._models.model_file.archive import read_model, reporting_damage, write_model
 from maxmargin._models.model_file.estimator_state import refusing_what_would_not_load
+from maxmargin._models.stored import as_estimator
 from maxmargin._readers.files import FilePath
 from maxmargin._readers.svmlight.layout import SvmlightLayout
 
@@ -47,7 +47,7 @@ load.__module__ = "maxmargin"
 def write_any(
     path: FilePath, model: Any, layout: SvmlightLayout | None = None, include_rows: bool = False
 ) -> None:
-    if not isinstance(model, BaseEstimator):
+    if not isinstance(model, LinearModel):
         from maxmargin._api.table_model import TableModel
 
         if isinstance(model, TableModel):
@@ -59,11 +59,15 @@ def write_any(
     write_model(path, model, layout, include_rows)
 
 
-def read_any(path: FilePath) -> tuple[Any, SvmlightLayout | None]:
-    """A table model has no layout: it knows its own columns."""
+def read_any(path: FilePath, to_predict: bool = False) -> tuple[Any, SvmlightLayout | None]:
+    """A table model has no layout: it knows its own columns.
+
+    `to_predict` leaves a bare estimator as it is stored, which is enough for that.
+    """
     estimator, layout = read_model(path)
     if not isinstance(layout, dict):
-        return estimator, layout
+        with reporting_damage(path):
+            return estimator if to_predict else as_estimator(estimator), layout
     from maxmargin._api.table_model import TableModel
 
     with reporting_damage(path):

@@ -121,7 +121,7 @@ def predict(
     from maxmargin._cli import serving
 
     check_destinations([output], inputs=[model_file, data])
-    with serving.opened(model_file, data, reading) as job:
+    with serving.opened(model_file, data, reading, to_predict=True) as job:
         serving.predict(job, output, reasons)
 
 

@@ -13,9 +13,11 @@ from maxmargin._api.progress_bar import activity, falling_gap
 from maxmargin._api.storage import save, write_any
 from maxmargin._cli import results, terminal
 from maxmargin._cli.flags import ModelFlags, RunFlags, ScaleFlags
-from maxmargin._cli.settings import check_for_multilabel, fit_settings, match_to_classes
+from maxmargin._cli.settings import fit_settings, match_to_classes
 from maxmargin._cli.spelling import spelled
 from maxmargin._estimators.data.labels import is_multilabel
+from maxmargin._estimators.data.multilabel import check_class_weight, needs_classes
+from maxmargin._estimators.search.multilabel_scoring import check_scorer_name
 from maxmargin._messages import Setting
 from maxmargin._readers.data_files import read_training_data
 from maxmargin._readers.sources import DataSource
@@ -40,7 +42,7 @@ def on_svmlight(source: DataSource, job: Job, zero_based: bool, multilabel: bool
     )
     guesses = []
     if multilabel:
-        check_for_multilabel(model, job.model, beyond_memory)
+        _check_for_multilabel(model, job.model, beyond_memory)
     if beyond_memory:
         with host_for(**asdict(job.scale), n_jobs=job.run.jobs) as host:
             with activity("Reading"):
@@ -53,7 +55,7 @@ def on_svmlight(source: DataSource, job: Job, zero_based: bool, multilabel: bool
         with activity("Reading"):
             X, y, layout = read_training_data(source, zero_based, multilabel)
         if multilabel is None and is_multilabel(y):
-            check_for_multilabel(model, job.model, beyond_memory)
+            _check_for_multilabel(model, job.model, beyond_memory)
             guesses.append(Guess("rows", "multi-label", Setting("multilabel", False)))
         match_to_classes(model, np.arange(2) if is_multilabel(y) else y)
         with falling_gap():
@@ -78,3 +80,17 @@ def on_table(source: DataSource, job: Job, of_table: dict[str, Any], report: Pat
 
             write_report(report, model._fit, spelled)
     results.show_table_fit(model, model._fit, job.as_json)
+
+
+def _check_for_multilabel(model: Any, flags: ModelFlags, beyond_memory: Setting | None) -> None:
+    if beyond_memory:
+        flag = spelled(beyond_memory)
+        raise ValueError(f"--multilabel needs all the rows in memory. Leave out {flag}.")
+    if not hasattr(model, "penalty"):
+        raise ValueError(needs_classes(Setting("loss", str(flags.loss))))
+    if flags.multi_class not in (None, "ovr"):
+        raise ValueError(needs_classes(Setting("multi_class", model.multi_class)))
+    check_scorer_name(getattr(model, "scoring", None) or "")
+    if isinstance(model.class_weight, dict):
+        sides = {"0": 0, "1": 1}
+        check_class_weight({sides.get(word): one for word, one in model.class_weight.items()})

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import polars as pl
 
-from maxmargin._estimators.label_figures import scores_in_blocks
+from maxmargin._linear import scores_in_blocks
 from maxmargin._tables.serving import Predictions
 from maxmargin._types import Array, ArrayLike
 from maxmargin._wording import printable

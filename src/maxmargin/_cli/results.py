@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from maxmargin._api.display import Fields
 from maxmargin._api.summaries import (
@@ -17,7 +16,6 @@ from maxmargin._api.summaries import (
 from maxmargin._api.table_model import TableModel
 from maxmargin._cli import terminal, text
 from maxmargin._cli.spelling import spelled
-from maxmargin._estimators.label_figures import label_figures
 from maxmargin._readers.text_table import Guess, TextTable
 from maxmargin._tables.findings import TableFit
 from maxmargin._tables.preparation import PreparedTable
@@ -56,6 +54,8 @@ def show_table_fit(model: TableModel, fit: TableFit, as_json: bool) -> None:
 
 def show_evaluation(model: Any, X: ArrayLike, truth: Indices, as_json: bool) -> None:
     """`truth` holds places in `model.classes_`."""
+    from sklearn.metrics import roc_auc_score  # predicting does without it
+
     counts = np.bincount(truth)
     result = {
         "rows": len(truth),
@@ -69,6 +69,8 @@ def show_evaluation(model: Any, X: ArrayLike, truth: Indices, as_json: bool) -> 
 
 
 def show_multilabel_evaluation(model: Any, X: ArrayLike, Y: Any, as_json: bool) -> None:
+    from maxmargin._estimators.label_figures import label_figures  # as above
+
     _show({"rows": X.shape[0]} | label_figures(model, X, Y), as_json)
 
 

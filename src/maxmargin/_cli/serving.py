@@ -46,8 +46,10 @@ class Job(NamedTuple):
 
 
 @contextmanager
-def opened(model_file: Path, data: Path, reading: ReadingFlags) -> Iterator[Job]:
-    model, layout = read_any(model_file)
+def opened(
+    model_file: Path, data: Path, reading: ReadingFlags, to_predict: bool = False
+) -> Iterator[Job]:
+    model, layout = read_any(model_file, to_predict)
     with open_data(data) as source:
         if not (is_table(source, reading) or isinstance(model, TableModel)):
             refuse_for_svmlight(source, reading)

@@ -17,8 +17,6 @@ from maxmargin._cli.flags import (
     RunFlags,
 )
 from maxmargin._cli.spelling import spelled
-from maxmargin._estimators.data.multilabel import check_class_weight, needs_classes
-from maxmargin._estimators.search.multilabel_scoring import check_scorer_name
 from maxmargin._messages import Setting
 from maxmargin._readers.labels import match_classes
 from maxmargin._readers.sources import DataSource
@@ -75,20 +73,6 @@ def _class_weights(words: list[str] | None) -> dict[str, float] | str | None:
         if not 0 <= weights[label] < math.inf:
             raise ValueError(f"--class-weight {quoted(word)}: use a finite weight of 0 or more.")
     return weights
-
-
-def check_for_multilabel(model: Any, flags: ModelFlags, beyond_memory: Setting | None) -> None:
-    if beyond_memory:
-        flag = spelled(beyond_memory)
-        raise ValueError(f"--multilabel needs all the rows in memory. Leave out {flag}.")
-    if not hasattr(model, "penalty"):
-        raise ValueError(needs_classes(Setting("loss", str(flags.loss))))
-    if flags.multi_class not in (None, "ovr"):
-        raise ValueError(needs_classes(Setting("multi_class", model.multi_class)))
-    check_scorer_name(getattr(model, "scoring", None) or "")
-    if isinstance(model.class_weight, dict):
-        sides = {"0": 0, "1": 1}
-        check_class_weight({sides.get(word): one for word, one in model.class_weight.items()})
 
 
 def match_to_classes(model: Any, y: Array) -> None:

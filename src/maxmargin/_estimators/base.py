@@ -8,23 +8,17 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from maxmargin._decision import Decision, EachLabel, Link
 from maxmargin._estimators.data.data_frames import is_plain, naming_bad_columns
 from maxmargin._estimators.data.labels import at_hand, checked_labels, label_matches, matches
 from maxmargin._estimators.foreign_parameters import foreign_parameter
 from maxmargin._estimators.lazy_predictions import accuracy_on_dask, lazy_on_dask
+from maxmargin._linear import LinearModel
 from maxmargin._matrices import DeviceRows, check_finite, linear_scores, on_device
 from maxmargin._partitions import is_dask
 from maxmargin._types import Array, ArrayLike, Floats
 
 
-class LinearClassifier(ClassifierMixin, BaseEstimator):
-    classes_: Array
-    coef_: Floats
-    intercept_: Floats
-    _scheme = "ovr"  # the `multi_class` that was fitted, or "multilabel"
-    _calibration: Floats | None = None  # as in `Decision`
-
+class LinearClassifier(LinearModel, ClassifierMixin, BaseEstimator):
     @lazy_on_dask
     def decision_function(self, X: ArrayLike) -> Floats:
         """Each row's score, x.w + b, or for an SVM with `probability=True` its calibrated log-odds.
@@ -60,30 +54,6 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         if message := foreign_parameter(self, [name for name in params if name not in vars(self)]):
             raise ValueError(message)
         return super().set_params(**params)
-
-    @property
-    def _multilabel(self) -> bool:
-        return self._scheme == "multilabel"
-
-    @property
-    def _by_votes(self) -> bool:
-        return self._scheme == "ovo" and len(self.classes_) > 2
-
-    @property
-    def _link(self) -> Link | None:
-        return None if self._calibration is None else "softmax"
-
-    @property
-    def _decision(self) -> Decision:
-        if self._multilabel:
-            return EachLabel(self._calibration, len(self.coef_), False, None, link=self._link)
-        # Weights that were set by hand give scores without `classes_`.
-        n_classes = len(self.classes_) if self._by_votes else max(len(self.coef_), 2)
-        order = getattr(self, "_tie_order", None)
-        positive = 1 if n_classes == 2 else None
-        return Decision(
-            self._calibration, n_classes, self._by_votes, positive, 0.0, self._link, order
-        )
 
     def _raw_scores(self, X: Any) -> Floats:
         """X coef' + intercept, for an X that is already validated."""

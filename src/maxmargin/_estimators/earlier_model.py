@@ -7,7 +7,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from maxmargin._estimators.constant_labels import constant_labels
-from maxmargin._estimators.schemes import JOINT_SCHEMES, contests_of
+from maxmargin._estimators.schemes import JOINT_SCHEMES
+from maxmargin._linear import contests_of
 from maxmargin._types import Array, Floats
 
 

@@ -1,23 +1,14 @@
 """How well a multi-label model does on labelled rows."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from maxmargin._estimators.constant_labels import constant_labels
-from maxmargin._types import ArrayLike, Floats
+from maxmargin._linear import scores_in_blocks
+from maxmargin._types import ArrayLike
 
 _RANKS = np.array([1, 3, 5])
-_BLOCK_CELLS = 2**22
-
-
-def scores_in_blocks(model: Any, X: ArrayLike) -> Iterator[tuple[slice, Floats]]:
-    """A score for every row and label at once could outweigh X many times."""
-    height = max(1, _BLOCK_CELLS // len(model.coef_))
-    for start in range(0, X.shape[0], height):
-        rows = slice(start, start + height)
-        yield rows, model.decision_function(X[rows])
 
 
 def label_figures(model: Any, X: ArrayLike, Y: Any) -> dict[str, float]:

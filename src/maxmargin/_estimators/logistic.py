@@ -5,7 +5,6 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from maxmargin._decision import Link
 from maxmargin._estimators.certified import Prepared
 from maxmargin._estimators.column_settings import ByColumn
 from maxmargin._estimators.data.training_data import TrainingData
@@ -104,6 +103,8 @@ class LogisticRegression(RegularisedClassifier):
         Only if X had column names.
     """
 
+    _is_logistic = True
+
     _scheme = "softmax"
     l1_ratio: Any = _ReadableRatio()
 
@@ -196,10 +197,6 @@ class LogisticRegression(RegularisedClassifier):
     @property
     def _multi_class(self) -> str:
         return "softmax" if self.multi_class in ("multinomial", "auto") else self.multi_class
-
-    @property
-    def _link(self) -> Link:
-        return "sigmoid" if self._scheme == "ovr" else "softmax"
 
     def _check(self) -> None:
         super()._check()

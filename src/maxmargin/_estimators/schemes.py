@@ -6,7 +6,6 @@ Multi-label rows make a problem for each label: the rows that have it against th
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from maxmargin._estimators.constant_labels import constant_solution
 from maxmargin._estimators.data.multilabel import MultilabelData
 from maxmargin._estimators.data.training_data import TrainingData
+from maxmargin._linear import contests_of
 from maxmargin._matrices import Matrix
 from maxmargin._objective.losses import CrammerSinger, HardMargin, Loss, Softmax
 from maxmargin._objective.penalties import Penalty
@@ -29,7 +29,6 @@ from maxmargin._solvers.warm import Start
 from maxmargin._threads import Workers
 from maxmargin._types import Floats, Indices
 
-MAX_ONE_VS_ONE_CLASSES = 500
 JOINT_SCHEMES = ("softmax", "crammer_singer")
 
 
@@ -171,17 +170,3 @@ def totals_of_the_rest(totals: Floats) -> Floats:
     """Without a subtraction, which would lose light classes beside a heavy one."""
     before, after = np.cumsum(totals[:-1]), np.cumsum(totals[:0:-1])[::-1]
     return np.append(0.0, before) + np.append(after, 0.0)
-
-
-def contests_of(n_classes: int, scheme: str) -> list[tuple[int, int | None]]:
-    """The class that positive scores favour, and its rival, or None for all the others."""
-    if n_classes == 2 and scheme != "multilabel":
-        return [(1, 0)]
-    if scheme != "ovo":
-        return [(k, None) for k in range(n_classes)]
-    if n_classes > MAX_ONE_VS_ONE_CLASSES:
-        raise ValueError(
-            f"multi_class='ovo' takes at most {MAX_ONE_VS_ONE_CLASSES} classes, and y has "
-            f"{n_classes:,}. Use 'ovr'."
-        )
-    return list(combinations(range(n_classes), 2))

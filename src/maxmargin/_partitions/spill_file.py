@@ -8,28 +8,12 @@ import pickle
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
+from maxmargin._temporary import naming_the_temporary_folder
+
 _ALIGNMENT = 64
-
-
-@contextmanager
-def naming_the_temporary_folder() -> Iterator[None]:
-    """For a write that may meet a full disk."""
-    try:
-        yield
-    except OSError as error:
-        if not error.errno:  # not the system's, such as a damaged archive
-            raise
-        raise OSError(
-            error.errno,
-            f"{error.strerror}, while writing a temporary cache. Free some space there, or set "
-            "TMPDIR to a folder on a larger disk",
-            tempfile.gettempdir(),
-        ) from error
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from maxmargin._estimators.data.labels import MAX_LABELS, MAX_WEIGHTS
+from maxmargin._limits import MAX_LABELS, MAX_WEIGHTS
 from maxmargin._messages import Message
 from maxmargin._readers.cells.missing import how_to_keep, usual_marks_in
 from maxmargin._readers.cells.spelling import Spelling, as_numbers

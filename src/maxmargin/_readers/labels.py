@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from maxmargin._estimators.data.labels import MAX_CLASSES, MAX_WEIGHTS
+from maxmargin._limits import MAX_CLASSES, MAX_WEIGHTS
 from maxmargin._messages import Message, Part, Setting
 from maxmargin._readers.cells.codes import category_keys
 from maxmargin._readers.cells.spelling import as_words

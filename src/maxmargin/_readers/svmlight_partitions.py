@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from maxmargin._estimators.data.labels import MAX_CLASSES
+from maxmargin._limits import MAX_CLASSES
 from maxmargin._partitions import Host, LocalHost, Partitioned, PartitionedRows
 from maxmargin._readers.labels import as_classes
 from maxmargin._readers.sources import DataSource, open_data, shared_path

@@ -9,6 +9,7 @@ import numpy as np
 from maxmargin._decision import Decision
 from maxmargin._lazy import lazy
 from maxmargin._models.model_file.shapes import are_distinct_words, are_words, is_finite
+from maxmargin._models.stored import as_estimator, with_its_weights
 from maxmargin._readers.tables.listed_tables import is_frame, is_pandas_row, only_row
 from maxmargin._readers.tables.reading import FRAME, table_to_score
 from maxmargin._readers.text_table import FIRST_RULES, RULES, TableOptions, TextTable
@@ -31,7 +32,7 @@ class Predictor:
     options: TableOptions
     columns: list[Column]
     encoding: Encoding
-    estimator: Any
+    _fitted: Any  # the estimator, or a `StoredEstimator`
     decision: Decision
     strengths: Floats  # (scores, encoding.blocks()): how much each one's contribution varies
     sampling: Sampling
@@ -53,8 +54,17 @@ class Predictor:
         return self.decision.scores(self.raw_scores(self.inputs_of(frame)))
 
     @property
+    def estimator(self) -> Any:
+        return as_estimator(self._fitted)
+
+    @property
+    def linear(self) -> Any:
+        """The estimator's weights and classes, without the cost of importing it."""
+        return with_its_weights(self._fitted)
+
+    @property
     def classes_(self) -> Array:
-        return self.estimator.classes_
+        return self.linear.classes_
 
     @property
     def target(self) -> str:
@@ -133,8 +143,8 @@ class Predictor:
 
     def raw_scores(self, inputs: Inputs) -> Floats:
         if not inputs.rows:
-            return np.empty((0, len(self.estimator.coef_)))
-        return self.encoding.products(inputs, self.estimator.coef_) + self.estimator.intercept_
+            return np.empty((0, len(self.linear.coef_)))
+        return self.encoding.products(inputs, self.linear.coef_) + self.linear.intercept_
 
 
 def state_of(model: Predictor) -> dict[str, Any]:
@@ -202,8 +212,8 @@ def _encodes(model: Predictor) -> bool:
     encoding = model.encoding
     return (
         encoding.is_sound()
-        and encoding.width == model.estimator.n_features_in_
-        and is_finite(model.strengths, len(model.estimator.coef_), len(encoding.blocks()))
+        and encoding.width == model.linear.n_features_in_
+        and is_finite(model.strengths, len(model.linear.coef_), len(encoding.blocks()))
         and (model.averages is None or is_finite(model.averages, *model.strengths.shape))
     )
 
@@ -211,8 +221,8 @@ def _encodes(model: Predictor) -> bool:
 def _decides(model: Predictor) -> bool:
     decision, n_classes = model.decision, len(model.classes_)
     return (
-        is_finite(decision.calibration, 2, len(model.estimator.coef_))
-        and (decision.n_classes, decision.pairwise) == (n_classes, model.estimator._by_votes)
+        is_finite(decision.calibration, 2, len(model.linear.coef_))
+        and (decision.n_classes, decision.pairwise) == (n_classes, model.linear._by_votes)
         and isinstance(decision.positive, int | None)
         and decision.positive in ((0, 1) if n_classes == 2 else (None,))
         and isinstance(decision.cutoff, float)

@@ -55,7 +55,7 @@ class Parts:
     def of(cls, model: Predictor) -> "Parts":
         """For the model's own scores, calibrated."""
         encoding, averages = model.encoding, model.averages
-        weights, intercepts = model.decision.folded_into(model.estimator)
+        weights, intercepts = model.decision.folded_into(model.linear)
         if averages is None:
             averages = averages_of(encoding, weights, _usual_row(encoding))
         names = [block.feature.name for block in encoding.blocks()]

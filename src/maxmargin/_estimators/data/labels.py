@@ -8,13 +8,11 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import assert_all_finite, column_or_1d
 
+from maxmargin._limits import MAX_CLASSES, MAX_LABELS
 from maxmargin._matrices import on_device, to_host
 from maxmargin._partitions import is_dask
 from maxmargin._types import Array, ArrayLike
 
-MAX_CLASSES = 10_000
-MAX_LABELS = 100_000  # columns of a multi-label Y
-MAX_WEIGHTS = 1 << 30  # classes times features, where a file sets both
 _MISSING_TYPES = {"NoneType", "NAType", "NaTType"}
 _ONLY_ZEROS_AND_ONES = "A y of several columns is multi-label, and holds only 0 and 1. This one has"
 

@@ -6,17 +6,18 @@ import math
 import re
 import warnings
 from collections.abc import Iterable, Iterator
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from maxmargin._estimators.data.labels import MAX_CLASSES, MAX_WEIGHTS
+from maxmargin._limits import MAX_CLASSES, MAX_WEIGHTS
 from maxmargin._models.liblinear.solver_types import (
     CLASSIFIERS,
     CRAMMER_SINGER,
     OTHER_MODELS,
     estimator_for,
 )
+from maxmargin._models.stored import StoredEstimator
 from maxmargin._readers.svmlight.reader import MAX_INDEX
 from maxmargin._types import Floats
 from maxmargin._wording import counted, quoted
@@ -51,7 +52,7 @@ def looks_like_liblinear(head: bytes) -> bool:
     return _OPENING.match(head) is not None
 
 
-def read_liblinear(stream: BinaryIO, name: str) -> Any:
+def read_liblinear(stream: BinaryIO, name: str) -> StoredEstimator:
     """A fitted estimator that predicts as LIBLINEAR does. The stream is closed."""
     with io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace") as text:
         try:
@@ -188,7 +189,7 @@ def _parsed(texts: list[str], width: int) -> Floats | None:
     return table if is_sound else None
 
 
-def _as_estimator(header: _Header, weights: Floats) -> Any:
+def _as_estimator(header: _Header, weights: Floats) -> StoredEstimator:
     classes, places = np.unique(header.labels, return_inverse=True)
     if len(classes) == 2:
         # Only a positive first column gives the first label, so ties go to the second.
@@ -200,10 +201,15 @@ def _as_estimator(header: _Header, weights: Floats) -> Any:
     else:
         tie_order, theta = places, weights.T[np.argsort(places)]
 
-    model = estimator_for(header.solver, header.bias)
-    model.classes_, model.n_features_in_ = classes, header.n_features
-    model.coef_ = np.ascontiguousarray(theta[:, : header.n_features])
-    model.intercept_ = header.bias * theta[:, -1] if header.bias > 0 else np.zeros(len(theta))
-    model.n_iter_, model.certificate_ = 0, None
-    model._scheme, model._tie_order = model.multi_class, tie_order
-    return model
+    class_name, params = estimator_for(header.solver, header.bias)
+    state = {
+        "classes_": classes,
+        "n_features_in_": header.n_features,
+        "coef_": np.ascontiguousarray(theta[:, : header.n_features]),
+        "intercept_": header.bias * theta[:, -1] if header.bias > 0 else np.zeros(len(theta)),
+        "n_iter_": 0,
+        "certificate_": None,
+        "_scheme": params["multi_class"],
+        "_tie_order": tie_order,
+    }
+    return StoredEstimator(class_name, params, state)

@@ -2,9 +2,6 @@
 
 from typing import Any
 
-from maxmargin._estimators.logistic import LogisticRegression
-from maxmargin._estimators.svm import LinearSVM
-
 CRAMMER_SINGER = "MCSVM_CS"
 
 # Loss and penalty. Of two solvers for one problem, the first is the one that we write.
@@ -26,16 +23,17 @@ OTHER_MODELS = {
 }
 
 
-def estimator_for(solver: str, bias: float) -> Any:
-    """The unfitted estimator that has this solver's objective, at LIBLINEAR's default C."""
+def estimator_for(solver: str, bias: float) -> tuple[str, dict[str, Any]]:
+    """The class and the settings that have this solver's objective, at LIBLINEAR's default C."""
     loss, penalty = CLASSIFIERS[solver]
-    estimator = LogisticRegression() if loss == "logistic" else LinearSVM().set_params(loss=loss)
-    return estimator.set_params(
-        penalty=penalty,
-        fit_intercept=bias > 0,
-        intercept_scaling=bias if bias > 0 else None,
-        multi_class="crammer_singer" if solver == CRAMMER_SINGER else "ovr",
-    )
+    params = {
+        "penalty": penalty,
+        "fit_intercept": bias > 0,
+        "intercept_scaling": bias if bias > 0 else None,
+        "multi_class": "crammer_singer" if solver == CRAMMER_SINGER else "ovr",
+    }
+    is_logistic = loss == "logistic"
+    return ("LogisticRegression", params) if is_logistic else ("LinearSVM", params | {"loss": loss})
 
 
 def nearest_solver(loss: str, penalty: str) -> str:

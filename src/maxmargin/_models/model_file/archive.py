@@ -12,9 +12,10 @@ import numpy as np
 
 from maxmargin._messages import Either, Message, Setting, message_of
 from maxmargin._models.liblinear.reader import looks_like_liblinear, read_liblinear
-from maxmargin._models.model_file.estimator_state import fitted_state, restore, saved_params
+from maxmargin._models.model_file.estimator_state import restore
 from maxmargin._models.model_file.runs import Form, is_worth_packing, read_runs, write_runs
 from maxmargin._models.model_file.values import decode, encode
+from maxmargin._models.stored import StoredEstimator, as_estimator
 from maxmargin._readers.files import FilePath, name_of, write_atomically
 from maxmargin._readers.svmlight.layout import SvmlightLayout
 from maxmargin._types import Array
@@ -42,7 +43,10 @@ def write_model(path: FilePath, model: Any, layout: StoredLayout, include_rows: 
 def write_archive(
     stream: BinaryIO, file_name: str, model: Any, layout: StoredLayout, include_rows: bool
 ) -> None:
+    from maxmargin._models.model_file.saving import fitted_state, saved_params  # imports sklearn
+
     arrays: dict[str, Array] = {}
+    model = as_estimator(model)
     state = fitted_state(model, include_rows)
     header: dict[str, Any] = {
         "format": "maxmargin",
@@ -68,7 +72,7 @@ def write_archive(
             raise ValueError(f"{file_name} would pass {excess}. Save fewer rows or features.")
 
 
-def read_model(path: FilePath | BytesIO) -> tuple[Any, StoredLayout]:
+def read_model(path: FilePath | BytesIO) -> tuple[StoredEstimator, StoredLayout]:
     if isinstance(path, BytesIO):
         with reporting_damage(path):
             return _read_archive(path)
@@ -92,7 +96,7 @@ def reporting_damage(path: FilePath | BytesIO) -> Iterator[None]:
         ) from error
 
 
-def _read_archive(stream: BinaryIO) -> tuple[Any, StoredLayout]:
+def _read_archive(stream: BinaryIO) -> tuple[StoredEstimator, StoredLayout]:
     command = Either(shell=Message("`maxmargin fit ", Setting("output"), "` or "))
     problem = "is not a maxmargin model, nor one of LIBLINEAR's."
     not_a_model = _Refusal(Message(problem, " Make one with ", command, "save()."))

@@ -2,25 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.validation import check_is_fitted
 
-from maxmargin._estimators.column_settings import DEFAULTS, as_given
-from maxmargin._estimators.data.folds import DEFAULT_FOLDS
-from maxmargin._estimators.logistic import LogisticRegression
-from maxmargin._estimators.logistic_cv import LogisticRegressionCV
-from maxmargin._estimators.margin_perceptron import MarginPerceptron
-from maxmargin._estimators.perceptron import Perceptron
-from maxmargin._estimators.schemes import contests_of
-from maxmargin._estimators.svm import LinearSVM
-from maxmargin._estimators.svm_cv import LinearSVMCV
+from maxmargin._linear import contests_of
 from maxmargin._models.model_file.shapes import is_array, is_finite
-from maxmargin._models.model_file.values import decode, encode
-from maxmargin._partitions import is_dask
+from maxmargin._models.stored import StoredEstimator
 from maxmargin._solvers.certificate import Certificate
 
 # Whether a value suits the model. A check may rely on the attributes listed before its own.
@@ -90,61 +79,17 @@ _SEARCH: dict[str, _Check] = {
     "Cs_": lambda value, _: is_finite(value, np.size(value)),
     "scores_": lambda value, model: is_array(value, "f", *np.shape(value)[:1], len(model.Cs_)),
 }
-_FITTED = {
-    LinearSVM: _LINEAR | _REGULARISED | _SUPPORT | _CALIBRATION,
-    LinearSVMCV: _LINEAR | _REGULARISED | _SUPPORT | _CALIBRATION | _SEARCH,
-    LogisticRegression: _LINEAR | _REGULARISED,
-    LogisticRegressionCV: _LINEAR | _REGULARISED | _SEARCH,
-    MarginPerceptron: _LINEAR,
-    Perceptron: _LINEAR | _WALK,
+FITTED = {
+    "LinearSVM": _LINEAR | _REGULARISED | _SUPPORT | _CALIBRATION,
+    "LinearSVMCV": _LINEAR | _REGULARISED | _SUPPORT | _CALIBRATION | _SEARCH,
+    "LogisticRegression": _LINEAR | _REGULARISED,
+    "LogisticRegressionCV": _LINEAR | _REGULARISED | _SEARCH,
+    "MarginPerceptron": _LINEAR,
+    "Perceptron": _LINEAR | _WALK,
 }
 _OPTIONAL = {"_calibration", "feature_names_in_", "_scheme", "_tie_order", *_REGULARISED}
 _DUAL_POINT = {"support_", "dual_coef_"}
-_TRAINING_ROWS = {"_support_vectors"}
-
-
-def saved_params(model: Any) -> dict[str, Any]:
-    """Splitters and scorers are code, and splits describe the rows. Defaults take their place."""
-    params: dict[str, Any] = model.get_params(deep=False)
-    if not isinstance(params.get("cv", DEFAULT_FOLDS), Integral | None):
-        params["cv"] = DEFAULT_FOLDS
-    if callable(params.get("scoring")):
-        params["scoring"] = None
-    if not isinstance(params.get("Cs", []), Integral | list):
-        params["Cs"] = np.asarray(params["Cs"])
-    for name in params.keys() & DEFAULTS:
-        given = as_given(params[name])
-        params[name] = np.asarray(given) if np.ndim(given) and type(given) is not list else given
-    return params
-
-
-def fitted_state(model: Any, include_rows: bool) -> dict[str, Any]:
-    if type(model) not in _FITTED:
-        known = ", ".join(estimator.__name__ for estimator in _FITTED)
-        raise TypeError(f"A model file holds maxmargin's {known}, not {type(model)}.")
-    check_is_fitted(model)
-    state = {
-        name: getattr(model, name) if include_rows or name not in _TRAINING_ROWS else None
-        for name in _FITTED[type(model)]
-        if name in vars(model) and not is_dask(vars(model)[name])
-    }
-    for name in state.keys() & {"coef_", "intercept_"}:  # users prune, round and replace these
-        state[name] = _as_floats(state[name])
-    _check_loads(model, state)
-    return state
-
-
-def _as_floats(weights: Any) -> Any:
-    array = np.atleast_1d(weights.toarray() if sparse.issparse(weights) else np.asarray(weights))
-    return array.astype(np.float64) if array.dtype.kind in "biu" else array
-
-
-def _check_loads(model: Any, state: dict[str, Any]) -> None:
-    """By the reader's own rules. The arrays are not copied."""
-    arrays: dict[str, Any] = {}
-    stored = encode([saved_params(model), state], arrays)
-    with refusing_what_would_not_load():
-        restore(type(model).__name__, *decode(stored, arrays))
+TRAINING_ROWS = {"_support_vectors"}
 
 
 @contextmanager
@@ -158,21 +103,18 @@ def refusing_what_would_not_load() -> Iterator[None]:
         ) from error
 
 
-def restore(class_name: str, params: dict[str, Any], state: dict[str, Any]) -> Any:
+def restore(class_name: str, params: dict[str, Any], state: dict[str, Any]) -> StoredEstimator:
     """The estimator, if the state is all that its class declares and no more."""
-    estimator = next((known for known in _FITTED if known.__name__ == class_name), None)
-    if estimator is None:
+    if class_name not in FITTED:
         raise ValueError(f"unknown estimator, {class_name!r}")
-    checks = _FITTED[estimator]
+    checks = FITTED[class_name]
     if not state.keys() & _DUAL_POINT:  # it was imported, or its rows were never at hand
         checks = {name: check for name, check in checks.items() if name not in _SUPPORT}
-        state = {k: v for k, v in state.items() if k not in _TRAINING_ROWS or v is not None}
+        state = {k: v for k, v in state.items() if k not in TRAINING_ROWS or v is not None}
     if mismatched := (checks.keys() - _OPTIONAL - state.keys()) | (state.keys() - checks.keys()):
         raise ValueError(f"missing or unknown attributes, {sorted(mismatched)}")
-    model = estimator(**params)
+    model = StoredEstimator(class_name, params, state)
     for name, is_valid in checks.items():
-        if name in state:
-            if not is_valid(state[name], model):
-                raise ValueError(f"{name} does not fit the rest of the model")
-            setattr(model, name, state[name])
+        if name in state and not is_valid(state[name], model):
+            raise ValueError(f"{name} does not fit the rest of the model")
     return model

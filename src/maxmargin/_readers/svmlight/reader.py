@@ -26,6 +26,8 @@ from maxmargin._wording import counted, quoted
 MAX_INDEX = 1 << 27
 MAX_LINE_BYTES = 1 << 28
 _BLOCK_BYTES = 1 << 20
+_MOST_INTERPRETED_BYTES = 1 << 16  # in one process
+_interpreted_bytes = 0
 
 # A label and one feature. Common mistakes match too, so that the scanner can name them.
 _ROW_START = re.compile(
@@ -255,8 +257,6 @@ def _check_header(header: Header, lists: bool) -> None:
 
 
 def _parse(text: bytes, min_index: int, needs_labels: bool, lists: bool) -> Block:
-    from maxmargin._readers.svmlight.scanner import scan  # importing Numba takes a while
-
     codes = np.frombuffer(text, np.uint8)
     line_ends = np.flatnonzero(codes == ord("\n"))
     max_rows, max_values = len(line_ends), np.count_nonzero(codes == ord(":"))
@@ -265,8 +265,8 @@ def _parse(text: bytes, min_index: int, needs_labels: bool, lists: bool) -> Bloc
     indptr = np.empty(max_rows + 1, np.int32)
     indices, values = np.empty(max_values, np.int32), np.empty(max_values)
     unrounded = np.empty((len(labels) + max_values, 3), np.intp)
-    n_rows, n_unrounded, bad_offset = scan(
-        codes,
+    n_rows, n_unrounded, bad_offset = _scan(
+        text,
         min_index,
         MAX_INDEX,
         needs_labels,
@@ -300,6 +300,20 @@ def _parse(text: bytes, min_index: int, needs_labels: bool, lists: bool) -> Bloc
         raise _BadToken(row_offsets[row_of[repeat]], problem)
     lines = np.searchsorted(line_ends, row_offsets[:n_rows])
     return Block(rows, labels[: label_counts.sum()], label_counts[:n_rows], lines)
+
+
+def _scan(text: bytes, *arguments: Any) -> tuple[int, int, int]:
+    """A few rows are scanned in less time than Numba takes to load."""
+    global _interpreted_bytes
+    _interpreted_bytes += len(text)
+    if _interpreted_bytes <= _MOST_INTERPRETED_BYTES:
+        from maxmargin._readers.svmlight.scanner import scan
+
+        with np.errstate(over="ignore"):
+            return scan(text, *arguments)  # type: ignore[arg-type]
+    from maxmargin._readers.svmlight import compiled
+
+    return compiled.scan(np.frombuffer(text, np.uint8), *arguments)
 
 
 def _diagnose(text: bytes, offset: int, min_index: int, needs_labels: bool, lists: bool) -> str:

@@ -1,4 +1,4 @@
-"""The compiled scanner of svmlight text.
+"""The scanner of svmlight text. It runs as it stands, on bytes, or `compiled`, on an array.
 
 Numbers are correctly rounded. A number is digits x 10^power, with its first 19 digits held in
 64 bits. Small ones need one exact multiplication or division (Clinger, 1990). The rest are
@@ -13,7 +13,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from maxmargin._kernels import kernel
 from maxmargin._types import Array, Floats, Indices
 
 _NEWLINE, _SPACE, _TAB, _HASH, _COLON, _PLUS, _MINUS, _POINT, _ZERO, _NINE = b"\n \t#:+-.09"
@@ -34,7 +33,6 @@ _MANTISSAS = np.array(
 )
 
 
-@kernel
 def _high_product(a: np.uint64, b: np.uint64) -> np.uint64:
     """The upper 64 bits of a x b."""
     half, mask = np.uint64(32), np.uint64(0xFFFFFFFF)
@@ -44,7 +42,6 @@ def _high_product(a: np.uint64, b: np.uint64) -> np.uint64:
     return a_high * b_high + (first >> half) + (second >> half)
 
 
-@kernel
 def _nearest_float(digits: np.uint64, power: int, truncated: bool) -> float:
     """The float nearest to digits x 10^power, or NaN where 64 bits cannot tell."""
     if digits <= np.uint64(2**53) and abs(power) < len(_EXACT_POWERS):
@@ -60,15 +57,13 @@ def _nearest_float(digits: np.uint64, power: int, truncated: bool) -> float:
     high = low + np.uint64(2 + (1 << shift if truncated else 0))
     if float(low) != float(high):
         return np.nan
-    return math.ldexp(float(low), _EXPONENTS[power + _MAX_POWER] + 64 - shift)
+    return math.ldexp(float(low), int(_EXPONENTS[power + _MAX_POWER]) + 64 - shift)
 
 
-@kernel(inline=True)
 def _byte(text: Array, at: int) -> int:
     return text[np.uint64(at)]  # an unsigned index spares the check for wraparound
 
 
-@kernel(inline=True)
 def _read_integer(text: Array, at: int) -> tuple[int, int]:
     value = 0
     while _ZERO <= _byte(text, at) <= _NINE:
@@ -77,7 +72,6 @@ def _read_integer(text: Array, at: int) -> tuple[int, int]:
     return value, at
 
 
-@kernel(inline=True)
 def _read_number(text: Array, at: int) -> tuple[float, int]:
     """The decimal number at `at` (NaN if left to Python) and its end (-1 if it is malformed)."""
     sign = -1.0 if _byte(text, at) == _MINUS else 1.0
@@ -111,7 +105,6 @@ def _read_number(text: Array, at: int) -> tuple[float, int]:
     return sign * _nearest_float(digits, power, truncated), at if valid else -1
 
 
-@kernel
 def scan(
     text: Array,
     min_index: int,

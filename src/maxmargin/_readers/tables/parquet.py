@@ -10,11 +10,11 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from maxmargin._partitions.spill_file import naming_the_temporary_folder
 from maxmargin._readers.sources import DataSource
 from maxmargin._readers.tables.parquet_folders import parts_of
 from maxmargin._readers.tables.typed_columns import ROW_NUMBERS, as_text, is_opaque, typed_table
 from maxmargin._readers.text_table import TextTable
+from maxmargin._temporary import naming_the_temporary_folder
 from maxmargin._wording import listed
 
 # Each read decodes the row groups that it touches anew, so it is far larger than a batch.

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from maxmargin._decision import Decision
-from maxmargin._estimators.schemes import contests_of
+from maxmargin._linear import contests_of
 from maxmargin._tables.columns.axes import Axis, Knots
 from maxmargin._tables.columns.encoding import Encoded
 from maxmargin._tables.columns.fitted import fitted_shapes

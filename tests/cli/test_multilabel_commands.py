@@ -11,7 +11,6 @@ from sklearn.datasets import dump_svmlight_file
 from sklearn.metrics import f1_score
 
 import maxmargin as mm
-from maxmargin._estimators import label_figures
 
 X = noisy(n=80, d=4)[0]
 Y = tags(X, labels=6)
@@ -24,7 +23,7 @@ def dump(name, X, Y):
 
 @pytest.fixture(autouse=True)
 def _tags_file(folder, monkeypatch):
-    monkeypatch.setattr(label_figures, "_BLOCK_CELLS", 100)
+    monkeypatch.setattr("maxmargin._linear._BLOCK_CELLS", 100)
     dump("tags.svm", X, Y)
 
 

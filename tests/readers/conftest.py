@@ -24,3 +24,9 @@ def read(saved):
             return read_table(source, TableOptions(**options), expected)
 
     return read
+
+
+@pytest.fixture(params=["interpreted", "compiled"])
+def either_scanner(request, monkeypatch):
+    spent = 0 if request.param == "interpreted" else float("inf")
+    monkeypatch.setattr("maxmargin._readers.svmlight.reader._interpreted_bytes", spent)

@@ -10,6 +10,8 @@ from maxmargin import load_svmlight
 from maxmargin._readers.sources import open_data
 from maxmargin._readers.svmlight import reader
 
+pytestmark = pytest.mark.usefixtures("either_scanner")
+
 PLAIN = b"0,3 1:0.5 3:2\n 2:-4\n1 1:1\n1,3\n"
 
 

@@ -15,15 +15,10 @@ from sklearn.datasets import load_svmlight_file
 from maxmargin import load_svmlight
 from maxmargin._readers.svmlight import reader as svmlight
 
+pytestmark = pytest.mark.usefixtures("either_scanner")
+
 PLAIN = b"1 1:0.5 3:2\n-1 2:-4\n"
 PLAIN_X = [[0.5, 0, 2], [0, -4, 0]]
-
-
-@pytest.fixture(autouse=True, params=["interpreted", "compiled"])
-def _either_scanner(request, monkeypatch):
-    monkeypatch.setattr(
-        svmlight, "_interpreted_bytes", 0 if request.param == "interpreted" else np.inf
-    )
 
 
 def read(text, **options):

@@ -16,7 +16,6 @@ from maxmargin._api.summaries import evaluation_result, model_summary, validatio
 from maxmargin._lazy import lazy
 from maxmargin._models.model_file.archive import write_archive
 from maxmargin._readers.files import FilePath
-from maxmargin._readers.tables.reading import table_of_frame
 from maxmargin._tables.findings import TableFit
 from maxmargin._tables.predictor import Predictor, restore, state_of
 from maxmargin._tables.reasons import NO_AVERAGES, Reasoner
@@ -86,7 +85,7 @@ class TableModel(Predictor):
             raise ValueError(f"top must be a whole number of at least 1, not {top!r}.")
         if self.averages is None:
             warnings.warn(NO_AVERAGES, stacklevel=2)
-        inputs = self.inputs(table_of_frame(rows))
+        inputs = self.inputs_of(rows)
         choices = self.decision.choices(self.decision.scores(self.raw_scores(inputs)))
         return self._reasoner.reasons(inputs, choices, top).as_lists()
 

@@ -39,7 +39,7 @@ class Predictor:
     averages: Floats | None  # as `strengths`: each one's mean contribution. Format 1 has none.
 
     def predict(self, frame: Any) -> Array:
-        """Each row's class."""
+        """Each row's class. Give a frame, a dict for one row, or a list of dicts."""
         return self.classes_[self.decision.choices(self.decision_function(frame))]
 
     def predict_proba(self, frame: Any) -> Floats:

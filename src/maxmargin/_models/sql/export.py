@@ -17,7 +17,7 @@ from maxmargin._models.sql.names import table_path
 from maxmargin._models.sql.query import Query, Written, too_large
 from maxmargin._types import Array, Floats, Mask
 
-MAX_WEIGHTS = 200_000  # SQLite's time to prepare a query grows as the square of its constants
+MAX_WEIGHTS = 50_000  # SQLite's time to prepare a query grows as the square of its constants
 
 
 class Probe(NamedTuple):

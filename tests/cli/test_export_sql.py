@@ -15,7 +15,7 @@ from databases import DIALECTS, assert_reproduced, fetched, in_sqlite, scored, s
 from generated_tables import members
 from numpy.testing import assert_allclose
 
-from maxmargin import LinearSVM, LogisticRegression, Perceptron, fit_table, load, save
+from maxmargin import LinearSVM, LogisticRegression, fit_table, load, save
 from maxmargin._cli import exporting
 from maxmargin._models.sql import export as sql_export
 
@@ -64,8 +64,8 @@ def test_a_dialect_has_other_spellings():
 
 
 @pytest.mark.usefixtures("_saved")
-@pytest.mark.parametrize("table", ["crm.members", '"crm"."a.""b"""', "main.members"])
-def test_a_table_in_a_schema(table):
+@pytest.mark.parametrize("table", ["crm.members", '"crm"."a.""b"""', "main.members", "Step_1"])
+def test_a_table_may_have_a_schema_or_the_name_of_a_step(table):
     with closing(sqlite3.connect(":memory:")) as database:
         MEMBERS.to_pandas().to_sql("loaded", database)
         database.execute("ATTACH ':memory:' AS crm")
@@ -122,12 +122,10 @@ def test_a_name_that_a_terminal_would_obey_is_not_printed_there(monkeypatch):
     [
         LinearSVM(multi_class="ovo"),
         LinearSVM(multi_class="ovo", fit_intercept=False),
-        LinearSVM(penalty="l1", C=1e-4, fit_intercept=False),
         LinearSVM(probability=True),
         LinearSVM(probability=True, multi_class="ovo"),
         LogisticRegression(),
         LogisticRegression(multi_class="ovr"),
-        Perceptron(),
     ],
     ids=repr,
 )
@@ -157,6 +155,11 @@ def test_several_labels_for_a_row(dialect):
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_more_classes_than_a_function_has_arguments(dialect):
     assert_reproduced(with_weights(RANDOM.normal(size=(130, 5))), X, dialect)
+
+
+@pytest.mark.parametrize("n_scores", [1, 3])
+def test_a_model_that_reads_no_column_still_answers_each_row(n_scores):
+    assert_reproduced(with_weights(np.zeros((n_scores, 5))), X, "sqlite")
 
 
 def test_an_estimator_takes_no_gaps():

@@ -22,7 +22,7 @@ _DIGITS = "'0123456789'"
 _NUMERAL = re.compile(r"[-+]*[0-9]+\.?[0-9]*")
 _SHORTEST_NUMERAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?")
 _FLOAT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")
-_SQLITE_DIGITS = 15  # of a float as text
+_FEWEST_DIGITS, _MOST_DIGITS = 15, 17  # that a database gives a float as text
 
 
 def keys_in_sql(
@@ -81,9 +81,11 @@ def _other_forms(spelling: str) -> Iterator[str]:
             yield from (unicodedata.normalize(form, case(spelling)) for form in ("NFC", "NFD"))
     elif _FLOAT.fullmatch(spelling):
         value = float(spelling)
-        short = f"{value:.{_SQLITE_DIGITS}g}"
-        if "e" in short or len(repr(value)) > _SQLITE_DIGITS or not _NUMERAL.fullmatch(spelling):
-            yield from (repr(value), short, re.sub(r"^(-?\d+)(?=e|$)", r"\1.0", short))
+        is_short = len(repr(value)) <= _FEWEST_DIGITS and "e" not in repr(value)
+        if not (is_short and _NUMERAL.fullmatch(spelling)):
+            yield repr(value)
+            for printed in f"{value:.{_FEWEST_DIGITS}g}", f"{value:.{_MOST_DIGITS}g}":
+                yield from (printed, re.sub(r"^(-?\d+)(?=e|$)", r"\1.0", printed))
     elif re.fullmatch(r"\d\d?:\d\d", spelling):
         yield f"{spelling:0>5}:00"
     elif moment := re.fullmatch(

@@ -52,7 +52,7 @@ def test_examples_run_and_print_what_they_say(page, tmp_path, monkeypatch, capsy
     monkeypatch.chdir(tmp_path)
     if table := PUBLIC_TABLES.get(page.name):
         shutil.copy(request.getfixturevalue("data_folder") / "tables" / table, tmp_path)
-    if page.name in ("tables.md", "explaining.md"):  # these use the made-up customers
+    if "python examples/customers.py" in text_of(page):
         runpy.run_path(ROOT / "examples" / "customers.py", run_name="__main__")
         check_transcripts(page)
     program = "\n".join(EXAMPLE.findall(text_of(page)))

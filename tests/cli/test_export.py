@@ -140,6 +140,13 @@ def test_padding_repeats_and_indices_out_of_range(count):
         assert answers["unmatched"].tolist() == [False] * n_rows
 
 
+def test_sparse_input_warns_where_the_files_count_from_one():
+    Path("rows.svm").write_text("1 1:1\n-1 2:1\n")
+    output("fit rows.svm -o m")
+    [warning] = said("warning", run("export m --format onnx --sparse-input -o m.onnx"))
+    assert "Subtract 1" in warning
+
+
 def test_a_model_too_wide_for_dense_rows_is_sent_to_the_flag(monkeypatch):
     monkeypatch.setattr(onnx_graph, "MAX_WEIGHTS", 500)
     save(with_weights(few_weights(1, 1000, 20)), "m")

@@ -1,5 +1,6 @@
 """Writing any model in another program's format."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,10 @@ from maxmargin._readers.svmlight.layout import SvmlightLayout
 from maxmargin._tables.predictor import Predictor
 
 _FORMATS = "sql", "onnx", "liblinear"
+_COUNTS_FROM_0 = (
+    "The graph counts its indices from 0, and this model's svmlight files count from 1. "
+    "Subtract 1 from theirs."
+)
 
 
 def export(
@@ -51,6 +56,8 @@ def export(
             from maxmargin._tables.onnx_export import export_table_onnx
         if is_bare:
             export_onnx(Path(path), model, sparse_input)
+            if sparse_input and layout and not layout.zero_based:
+                warnings.warn(_COUNTS_FROM_0, stacklevel=2)
         else:
             export_table_onnx(Path(path), model)
     elif is_bare:

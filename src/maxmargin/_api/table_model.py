@@ -182,7 +182,7 @@ class TableModel(Predictor):
         format : {"sql", "onnx"}, optional
             By default ONNX if the file's name ends in `.onnx`, and else SQL.
         dialect : str, default="sqlite"
-            For SQL. Among the others are "duckdb", "postgres" and "bigquery".
+            For SQL. The others are "duckdb", "postgres" and "bigquery".
         table : str, default="data"
             The table that the SQL scores.
         """

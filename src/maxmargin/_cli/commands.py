@@ -230,7 +230,7 @@ def export(
     ] = None,
     dialect: Annotated[
         str | None,
-        Option(metavar="NAME", help="SQL: duckdb, postgres, bigquery and more. [default: sqlite]"),
+        Option(metavar="NAME", help="SQL: duckdb, postgres or bigquery. [default: sqlite]"),
     ] = None,
     table: Annotated[
         str | None, Option(metavar="NAME", help="SQL: the table to score. [default: data]")

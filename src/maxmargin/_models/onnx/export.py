@@ -1,6 +1,5 @@
 """Writing an export, once onnxruntime has shown that it answers as the model does."""
 
-import copy
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,14 @@ import onnx
 import onnxruntime
 from scipy import sparse
 
+from maxmargin._models.checking import (
+    Answers,
+    dense_probe,
+    probing_values,
+    rows_to_probe,
+    unnamed,
+    wrong_answers,
+)
 from maxmargin._models.onnx.estimator import (
     INDICES,
     ROWS,
@@ -19,20 +26,15 @@ from maxmargin._models.onnx.estimator import (
     warn_if_wide,
 )
 from maxmargin._readers.files import write_atomically
-from maxmargin._types import Array, Floats, Indices, Mask
+from maxmargin._types import Array, Floats, Mask
 
-_TOLERANCE = 1e-9
-_USUAL_ROWS = 256
 _USUAL_ENTRIES = 32
-_MOST_ENTRIES = 1 << 22
 
 
 def export_onnx(path: Path, model: Any, sparse_input: bool = False) -> None:
     exported = as_onnx(model, sparse_input)
     feed, X = _sparse_probe(model) if sparse_input else _dense_probe(model)
-    unnamed = copy.copy(model)  # a model with names would warn that the rows have none
-    vars(unnamed).pop("feature_names_in_", None)
-    write_checked(path, exported, feed, unnamed, X, exact=np.arange(X.shape[0]) == 0)
+    write_checked(path, exported, feed, unnamed(model), X, exact=np.arange(X.shape[0]) == 0)
     if not sparse_input:
         warn_if_wide(model.n_features_in_)
 
@@ -52,20 +54,8 @@ def write_checked(
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(exported, options, providers=["CPUExecutionProvider"])
     labels, scores, *others = session.run(None, feed)
-
-    expected = model.decision_function(X).reshape(len(labels), -1)
-    slack = _TOLERANCE * (1.0 + np.abs(expected).max(axis=1, keepdims=True))
-    # Rounding may settle a near tie either way.
-    by_sign = expected.shape[1] == 1 or labels.ndim == 2
-    leads = expected - cutoff if by_sign else np.diff(np.sort(expected)[:, -2:])
-    clear = (np.abs(leads) > slack).all(axis=1) | exact
-    agreement = {
-        "scores": np.abs(scores.reshape(len(labels), -1) - expected) <= slack,
-        "labels": labels[clear] == model.predict(X)[clear],
-    }
-    if hasattr(model, "predict_proba"):
-        agreement["probabilities"] = np.abs(others[0] - model.predict_proba(X)) <= slack
-    if wrong := [name for name, agrees in agreement.items() if not agrees.all()]:
+    found = Answers(labels, scores, others[0] if hasattr(model, "predict_proba") else None)
+    if wrong := wrong_answers(found, model, X, cutoff, exact):
         raise ValueError(
             f"onnxruntime {onnxruntime.__version__} does not reproduce the model's "
             f"{' or '.join(wrong)}, so nothing was written. Try another version of onnxruntime."
@@ -74,16 +64,8 @@ def write_checked(
         stream.write(exported)
 
 
-def rows_to_probe(n_features: int, n_classes: int, cases: int = 0) -> int:
-    """Enough for so many cases, as far as memory allows."""
-    room = _MOST_ENTRIES // max(n_features, n_classes**2)
-    return int(np.clip(room, 4, max(cases, _USUAL_ROWS)))
-
-
 def _dense_probe(model: Any) -> tuple[dict[str, Array], Floats]:
-    n_features = model.n_features_in_
-    n_rows = rows_to_probe(n_features, len(model.classes_))
-    rows = _probing_values(model, np.broadcast_to(np.arange(n_features), (n_rows, n_features)))
+    rows = dense_probe(model)
     return {ROWS: rows}, rows
 
 
@@ -99,7 +81,7 @@ def _sparse_probe(model: Any) -> tuple[dict[str, Array], sparse.csr_array]:
     dealt = np.resize(rng.permutation(used), shape)
     others = rng.integers(n_features, size=(n_rows, 2))
     indices = np.hstack([dealt, dealt[:, :1], others]).astype(np.int64)
-    values = _probing_values(model, indices)
+    values = probing_values(model, indices)
     rows = np.repeat(np.arange(n_rows), indices.shape[1])
     X = sparse.csr_array((values.ravel(), (rows, indices.ravel())), (n_rows, n_features))
     feed = {
@@ -107,13 +89,3 @@ def _sparse_probe(model: Any) -> tuple[dict[str, Array], sparse.csr_array]:
         VALUES: np.hstack([values, np.tile([0.0, 1.0, 1.0], (n_rows, 1))]),
     }
     return feed, X
-
-
-def _probing_values(model: Any, indices: Indices) -> Floats:
-    """Zeros, then ever larger random rows in which each of these features has an equal say."""
-    n_rows, n_entries = indices.shape
-    reach = 1.0 + np.abs(model.intercept_).max()
-    sizes = np.append(0.0, np.geomspace(0.1, 10.0 * reach, n_rows - 1)) / np.sqrt(n_entries)
-    weights = np.maximum(model.coef_.max(axis=0), -model.coef_.min(axis=0))
-    values = np.random.default_rng(0).standard_normal(indices.shape) * sizes[:, np.newaxis]
-    return values / np.where(weights > 1e-100, weights, 1.0)[indices]

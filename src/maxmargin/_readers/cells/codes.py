@@ -7,7 +7,7 @@ import polars as pl
 # Only a column with such a cell can be one for `why_codes`.
 PADDED_OR_LONG, VERSION_LIKE = r"^0\d|^\d{16,}$", r"^\d+\.[12]0$"
 
-_TYPESET = dict(zip("\u2018\u2019\u201c\u201d\u2013\u2212", "''\"\"--", strict=True))
+TYPESET = dict(zip("\u2018\u2019\u201c\u201d\u2013\u2212", "''\"\"--", strict=True))
 _POINT_ZERO = r"^(-?\d+)\.0*$"
 _LEAST_PADDED = 0.05  # among cells of several widths, a smaller share is taken for slips
 
@@ -22,7 +22,7 @@ def category_keys(words: pl.Series, known: Collection[str] | None = None) -> pl.
     if distinct.is_empty():
         return words
     written = distinct.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s", "")
-    written = written.str.replace_many(_TYPESET)
+    written = written.str.replace_many(TYPESET)
     # As text, since a float would merge long IDs. 1,234 keeps its comma, which may mark thousands.
     written = written.str.replace(r"^([-+]?\d+),(\d\d?|\d{4,})$", "${1}.${2}")
     keys = written.str.replace(r"^(?:\+|(-))?0*(\d+)(?:(\.\d*[1-9])0*|\.0*)?$", "${1}${2}${3}")

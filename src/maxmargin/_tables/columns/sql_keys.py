@@ -10,12 +10,12 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from maxmargin._models.sql.cells import HARD_SPACE, SPACES, is_mark, lowered, trimmed
+from maxmargin._readers.cells.codes import TYPESET
 from maxmargin._tables.columns.cells import MISSING
 
 if TYPE_CHECKING:
     from maxmargin._models.sql.query import Query
 
-_TYPESET = dict(zip("\u2018\u2019\u201c\u201d\u2013\u2212", "''\"\"--", strict=True))
 # What a program that loads a table may have turned into booleans.
 _BOOLEANS = ("true", "false"), ("yes", "no"), ("t", "f"), ("y", "n")
 _DIGITS = "'0123456789'"
@@ -31,7 +31,7 @@ def keys_in_sql(
     """`spellings` has the key of each. An unseen level becomes a text that is no key."""
     spellings = {one: key for one, key in spellings.items() if key != MISSING}
     keys, letters = set(spellings.values()), set("".join(spellings.values()))
-    folds = dict.fromkeys(SPACES, "") | {a: b for a, b in _TYPESET.items() if b in letters}
+    folds = dict.fromkeys(SPACES, "") | {a: b for a, b in TYPESET.items() if b in letters}
     cell = query.column(column)
     text = query.let("text", _as_written(query, cell, keys))
     folded = f"LOWER({text})"

@@ -178,6 +178,7 @@ def test_a_model_without_an_index_base_says_when_it_guesses_0():
         ("compare data --raw", "1 1:1\n", "Leave out --raw"),
         ("predict m data --decimal-point", "1 1:1\n", "Leave out --decimal-point"),
         ("explain m boxes.csv --row 1", "", "fitted to a table"),
+        ("evaluate m boxes.csv --report r.html", "", "fitted to a table"),
         ("predict m boxes.csv --reasons 1", "", "fitted to a table"),
         ("fit data -C inf", "1\n1 1:1 2:1\n2 1:1\n2 2:1\n", "separa"),
         ("fit boxes.csv -C -1", "", "C"),

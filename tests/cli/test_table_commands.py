@@ -359,3 +359,14 @@ def test_a_reason_stays_text_and_no_id_shares_its_heading():
     written = predictions("predict odd odd.csv --reasons 1")
     assert list(written)[:2] == ["input_input_reason_1", "input_reason_1"]
     assert set(written["reason_1"].dropna()) == {"'=A1"}
+
+
+def test_predict_and_evaluate_report_drift():
+    assert said("note", run("predict m test.csv"))[-1].startswith("The population stability index")
+    TEST.assign(fee=TEST["fee"] / 2 + 50).to_csv("later.csv", index=False)
+    warnings = said("warning", run("predict m later.csv"))
+    assert [one.partition(" has shifted")[0] for one in warnings] == ["Column 'fee'", "The score"]
+    result = run("evaluate m later.csv --json --report page.html")
+    assert json.loads(result.stdout)["drift"]["warnings"] == said("warning", result) == warnings
+    assert "stability index" in Path("page.html").read_text(encoding="utf-8")
+    assert "also an input" in refusal("evaluate m later.csv --report later.csv")

@@ -1,9 +1,10 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 from generated_tables import fit as fitted
-from pages import Page, customers, hostile
+from pages import LaterPage, Page, customers, hostile
 
 from maxmargin import LogisticRegression
 
@@ -37,3 +38,9 @@ def hostile_page(page_of):
 @pytest.fixture(scope="session")
 def many_classes_page(page_of):
     return page_of(fitted(customers(classes=[f"a rather long class, {k:02}" for k in range(12)])))
+
+
+@pytest.fixture(scope="session")
+def later_page(hostile_page, tmp_path_factory):
+    later = hostile().with_columns(pl.col("<script>") + 15.0)
+    return LaterPage(hostile_page.fit.model, later, tmp_path_factory.mktemp("later") / "page.html")

@@ -2,6 +2,7 @@
 
 import base64
 import re
+import warnings
 from html import unescape
 from xml.etree import ElementTree
 
@@ -42,7 +43,11 @@ def hostile():
 class Page:
     def __init__(self, fit, path):
         write_report(path, fit, spelled)
-        self.fit, self.path, self.html = fit, path, path.read_text(encoding="utf-8")
+        self.fit = fit
+        self._read(path)
+
+    def _read(self, path):
+        self.path, self.html = path, path.read_text(encoding="utf-8")
         self.sections = dict(re.findall(r'<section id="(\w+)".*?>(.*?)</section>', self.html, re.S))
 
     def text(self, section):
@@ -52,3 +57,10 @@ class Page:
     def words_in_picture(self, section):
         svg = base64.b64decode(re.search(r'base64,([^"]*)', self.sections[section])[1])
         return [each.text for each in ElementTree.fromstring(svg).findall(".//{*}text")]
+
+
+class LaterPage(Page):
+    def __init__(self, model, data, path, **settings):
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            self.result = model.evaluate(data, report=path, **settings)
+        self._read(path)

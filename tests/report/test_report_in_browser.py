@@ -69,3 +69,12 @@ def test_markup_in_a_table_is_shown_as_text(tab, hostile_page):
     shown = tab.evaluate("document.body.innerText")
     for text in STYLE, IMAGE, MATHS, r"\x1b[31m\u202e顧客":
         assert text in shown
+
+
+@pytest.mark.parametrize("width", [LAPTOP, PHONE])
+def test_the_page_of_later_rows_fits_the_screen_and_shows_markup_as_text(tab, later_page, width):
+    tab.visit(later_page.path, width)
+    assert tab.evaluate("document.documentElement.scrollWidth") <= width
+    assert tab.evaluate("document.querySelectorAll('script, link').length") == 0
+    assert SCRIPT in tab.evaluate("document.querySelector('#drift').innerText")
+    assert requests_of(tab) == [later_page.path.as_uri()]

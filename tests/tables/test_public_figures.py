@@ -25,7 +25,7 @@ def test_adult_on_its_test_file(data_folder):
     model, test = fit(data_folder, "adult.data", "15").model, read(data_folder, "adult.test")
     with pytest.raises(ValueError, match=r"never saw.*'>50K\.'"):
         evaluate_table(model, test, {})
-    figures = evaluate_table(model, test, {">50K.": ">50K", "<=50K.": "<=50K"})
+    figures = evaluate_table(model, test, {">50K.": ">50K", "<=50K.": "<=50K"}).validation
     assert figures.rows == 16_281
     assert figures.accuracy > 0.851
     assert figures.roc_auc > 0.902

@@ -90,7 +90,7 @@ def test_a_later_table_matches_codes_as_written_and_else_as_numbers():
 
 def test_a_later_table_with_one_of_two_like_labels_keeps_it():
     model = fitted(table_of(x=["a", "b"], y=["3.1", "3.10"]))
-    assert evaluate_table(model, table_of(x=["b"], y=["3.10"]), {}).accuracy == 1.0
+    assert evaluate_table(model, table_of(x=["b"], y=["3.10"]), {}).validation.accuracy == 1.0
 
 
 @pytest.mark.parametrize(

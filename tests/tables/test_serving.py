@@ -9,8 +9,9 @@ from maxmargin import LinearSVM
 from maxmargin._readers.sources import open_data
 from maxmargin._readers.tables.reading import read_table, table_of_frame
 from maxmargin._readers.text_table import TableOptions
+from maxmargin._tables.drift import Drift, findings_of
 from maxmargin._tables.evaluation import evaluate_table
-from maxmargin._tables.serving import Drift, predict_batches
+from maxmargin._tables.serving import predict_batches
 
 LATER = members(40, seed=1)
 
@@ -23,7 +24,7 @@ def model(members_fit):
 def drift_of(model, *frames):
     drift = Drift(model)
     list(predict_batches(model, map(table_of_frame, frames), drift))
-    return drift.messages()
+    return findings_of(drift).warnings
 
 
 @pytest.mark.parametrize(
@@ -99,7 +100,7 @@ def test_drift_is_counted_over_all_batches(model):
 
 def test_drift_keeps_few_examples(model):
     batches = [LATER.with_columns(plan=pl.col("member_id") + str(k)) for k in range(3)]
-    [message] = drift_of(model, *batches)
+    message, *_ = drift_of(model, *batches)
     assert "120 rows" in message
     assert message.count("M1-") == 5
 
@@ -108,14 +109,14 @@ def test_evaluation_refuses_unseen_labels_until_they_are_mapped(model):
     dotted = table_of_frame(LATER.with_columns(pl.col("left") + "."))
     with pytest.raises(ValueError, match=r"never saw.*'yes\.'"):
         evaluate_table(model, dotted, {})
-    figures = evaluate_table(model, dotted, {"yes.": "yes", "no.": "no"})
+    figures = evaluate_table(model, dotted, {"yes.": "yes", "no.": "no"}).validation
     assert figures.accuracy == (model.predict(LATER) == LATER["left"].to_numpy()).mean()
 
 
 def test_evaluation_counts_unlabelled_rows_and_allows_one_class(model):
     stayed = LATER.with_columns(pl.col("left").replace("yes", None))
     with pytest.warns(UserWarning, match=f"left out {stayed['left'].null_count()} rows"):
-        figures = evaluate_table(model, table_of_frame(stayed), {})
+        figures = evaluate_table(model, table_of_frame(stayed), {}).validation
     assert (figures.rows, figures.baseline) == (stayed["left"].count(), 1.0)
     assert (figures.recall, figures.roc_auc) == (None, None)
     with pytest.raises(ValueError, match="lacks the true labels"):

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from maxmargin._api.display import Block, Fields, Result, Table, shortened
+from maxmargin._api.drift_summaries import drift_result, drift_tables, remarks
 from maxmargin._messages import Part, Setting
-from maxmargin._readers.text_table import Guess, TextTable
+from maxmargin._readers.text_table import Guess
 from maxmargin._tables.columns.kind import Column
 from maxmargin._tables.columns.roles import ROLES
 from maxmargin._tables.explaining.effects import calibrations_of
@@ -16,6 +17,9 @@ from maxmargin._tables.findings import Decile, Period, TableFit, Validation
 from maxmargin._tables.predictor import Predictor
 from maxmargin._types import Array
 from maxmargin._wording import amount, listed
+
+if TYPE_CHECKING:
+    from maxmargin._tables.evaluation import Evaluation, Rate
 
 Spell: TypeAlias = Callable[[Part], str]  # words a setting; `str` does so for Python
 
@@ -36,8 +40,7 @@ def model_summary(model: Predictor, fit: TableFit | None) -> list[Block]:
     if fit is None:
         known = {"target": model.target, "classes": model.classes_.tolist()}
         return [Fields(known | _roles(model.columns) | _brief_solution(model.estimator))]
-    said = [f"Warning: {one}" for one in fit.warnings] + [f"Note: {one}" for one in fit.notes]
-    return [*fit_summary(fit, str), *said]
+    return [*fit_summary(fit, str), *remarks(fit.warnings, fit.notes)]
 
 
 def fit_summary(fit: TableFit, spell: Spell) -> list[Block]:
@@ -89,15 +92,35 @@ def validation_result(validation: Validation, classes: Array) -> Result:
     return Result(asdict(validation), _in_full(validation, classes))
 
 
-def evaluation_result(validation: Validation, classes: Array, table: TextTable) -> Result:
+def evaluation_result(model: Predictor, evaluation: "Evaluation", is_whole: bool = True) -> Result:
+    """A command leaves out of the print what it says on standard error."""
+    validation, rates, (table, *_, drift), *_ = evaluation
+    figures, *tables = _in_full(validation, model.classes_)
+    of_drift, k = drift_result(model, drift), model.decision.positive
+    blocks = [figures, _rates(rates if k is None else [rates[k]]), *drift_tables(drift), *tables]
     reading = {
         "left out": left_out_items(table.left_out),
         "guessed": guess_items(table.guesses, str),
     }
-    blocks = _in_full(validation, classes)
-    if notes := _filled(reading):
-        blocks.insert(0, Fields(notes))
-    return Result(asdict(validation) | {"classes": classes}, blocks)
+    if is_whole:
+        blocks = [Fields(_filled(reading))] * any(reading.values()) + blocks
+        blocks += remarks(of_drift["warnings"], of_drift["notes"])
+    fields = {
+        "classes": model.classes_,
+        "actual_rate": None if k is None else rates[k].actual,
+        "predicted_rate": None if k is None else rates[k].predicted,
+        "rates": [{"class": one, "actual_rate": a, "predicted_rate": p} for one, a, p in rates],
+        "drift": of_drift,
+    }
+    return Result(asdict(validation) | fields, blocks)
+
+
+def _rates(rates: "list[Rate]") -> Table:
+    rows = (
+        [shortened(label), f"{predicted:.2%}", f"{actual:.2%}"]
+        for label, actual, predicted in rates
+    )
+    return Table([["class", "predicted_rate", "actual_rate"], *rows])
 
 
 def validation_summary(validation: Validation, classes: Array) -> list[Block]:

@@ -12,13 +12,18 @@ from typing import Any, Self
 from maxmargin._api import arguments
 from maxmargin._api.arguments import Marks
 from maxmargin._api.display import as_html, as_text
+from maxmargin._api.drift_summaries import drift_result
 from maxmargin._api.summaries import evaluation_result, model_summary, validation_result
 from maxmargin._lazy import lazy
 from maxmargin._models.model_file.archive import write_archive
 from maxmargin._readers.files import FilePath
+from maxmargin._readers.text_table import TableOptions
+from maxmargin._tables.drift import Drifted, drift_in
 from maxmargin._tables.findings import TableFit
 from maxmargin._tables.predictor import Predictor, restore, state_of
 from maxmargin._tables.reasons import NO_AVERAGES, Reasoner
+
+_LAYOUT = "separator", "header", "skip", "quoting", "encoding", "decimal_comma", "day_first"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,6 +105,7 @@ class TableModel(Predictor):
         time: str | int | None = None,
         weight: str | int | None = None,
         map_label: Mapping[Any, Any] | None = None,
+        report: FilePath | None = None,
         separator: str | None = None,
         header: bool | None = None,
         skip: int | None = None,
@@ -111,7 +117,10 @@ class TableModel(Predictor):
         missing: Marks = None,
         not_missing: Marks = None,
     ) -> dict[str, Any]:
-        """The figures on a later table's labelled rows: the keys of `validation`, and `classes`.
+        """The figures on a later table's labelled rows.
+
+        They have the keys of `validation`, and `classes`, `actual_rate`, `predicted_rate`, every
+        class's `rates`, and the rows' `drift`.
 
         Parameters
         ----------
@@ -120,31 +129,67 @@ class TableModel(Predictor):
             By default the columns that the fit used, where this table has them.
         map_label : dict, optional
             The class for each label that this table spells differently.
+        report : str or path, optional
+            Where to write an HTML page of the figures and the drift.
 
         The other arguments say how to read the table, as for `fit_table`.
         """
         from maxmargin._tables.evaluation import evaluate_table
 
-        parts = {"time": arguments.name_of(time), "weight": arguments.name_of(weight)}
-        named = {part: column for part, column in parts.items() if column is not None}
+        named = arguments.named_columns(time=time, weight=weight)
         renamed = {str(old): str(new) for old, new in (map_label or {}).items()}
+        layout = separator, header, skip, quoting, encoding, decimal_comma, day_first
         with arguments.naming_settings(), arguments.warning_the_caller():
-            options = arguments.options_of(
-                missing,
-                not_missing,
-                sheet,
-                separator=separator,
-                header=header,
-                skip=skip,
-                quoting=quoting,
-                encoding=encoding,
-                decimal_comma=decimal_comma,
-                day_first=day_first,
-                rules=self.options.rules,
-            )
+            options = self._reading(missing, not_missing, sheet, *layout)
             table = arguments.table_of(data, options, self.heading.names)
-            validation = evaluate_table(self, table, renamed, named)
-        return evaluation_result(validation, self.classes_, table)
+            evaluation = evaluate_table(self, table, renamed, named)
+            _warn_of(evaluation.rows.drift)
+        if report is not None:
+            from maxmargin._report import write_evaluation
+
+            write_evaluation(report, self, evaluation, self._fit)
+        return evaluation_result(self, evaluation)
+
+    def drift(
+        self,
+        data: Any,
+        *,
+        weight: str | int | None = None,
+        separator: str | None = None,
+        header: bool | None = None,
+        skip: int | None = None,
+        quoting: bool | None = None,
+        encoding: str | None = None,
+        sheet: str | int | None = None,
+        decimal_comma: bool | None = None,
+        day_first: bool | None = None,
+        missing: Marks = None,
+        not_missing: Marks = None,
+    ) -> dict[str, Any]:
+        """How a later table's rows differ from the training rows. It needs no labels.
+
+        It warns where a shift is both large and more than noise. The arguments are `evaluate`'s,
+        but `data` may also be a list of dicts. A file is read a batch at a time.
+
+        Returns
+        -------
+        dict
+            `rows`, `warnings` and `notes`, and for the `score` and each of the `columns` its
+            population stability index `psi`, its `status`, its `measure` and its `bins`. A file of
+            format 1 gives no index, and a note says so.
+        """
+        layout = separator, header, skip, quoting, encoding, decimal_comma, day_first
+        with arguments.naming_settings(), arguments.warning_the_caller():
+            options = self._reading(missing, not_missing, sheet, *layout)
+            batches = arguments.batches_of(data, options, self.heading.names)
+            _warn_of(drift := drift_in(self, batches, arguments.named_columns(weight=weight)))
+        return drift_result(self, drift)
+
+    def _reading(
+        self, missing: Marks, not_missing: Marks, sheet: object, *layout: Any
+    ) -> TableOptions:
+        others = dict(zip(_LAYOUT, layout, strict=True))
+        return arguments.options_of(missing, not_missing, sheet, **others, rules=self.options.rules)
 
     def explain(self) -> dict[str, Any]:
         """The weights, any odds ratios, and all else that scores a row, as `explain`'s JSON."""
@@ -215,3 +260,8 @@ class TableModel(Predictor):
     def _restored(cls, state: dict[str, Any], estimator: Any) -> Self:
         model, findings = restore(state, estimator), state.get("findings")
         return cls._of(model, None if findings is None else TableFit.restored(findings, model))
+
+
+def _warn_of(drift: Drifted) -> None:
+    for message in drift.warnings:
+        warnings.warn(message, stacklevel=2)

@@ -132,13 +132,18 @@ def evaluate(
     later: flags.LaterFlags,
     reading: flags.ReadingFlags,
     map_label: LabelMap = None,
+    report: Annotated[
+        Path | None,
+        Option(metavar="FILE.html", help="Write a report on these rows and their drift."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Measure a model on labelled rows."""
+    """Measure a model on labelled rows, and how they differ from its training table's."""
     from maxmargin._cli import serving
 
+    check_destinations([report], inputs=[model_file, data])
     with serving.opened(model_file, data, reading) as job:
-        serving.evaluate(job, later, map_label, as_json)
+        serving.evaluate(job, later, map_label, report, as_json)
 
 
 @command

@@ -7,14 +7,18 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from maxmargin._api.arguments import named_columns
+from maxmargin._api.drift_summaries import drift_in_brief
 from maxmargin._api.progress_bar import activity
 from maxmargin._api.storage import read_any
+from maxmargin._api.summaries import evaluation_result
 from maxmargin._api.table_model import TableModel
 from maxmargin._cli import explanations, results, terminal, text
 from maxmargin._cli.flags import LaterFlags, ReadingFlags
 from maxmargin._cli.predictions_csv import write_label_predictions, write_predictions
 from maxmargin._cli.results import note_reading
 from maxmargin._cli.settings import is_table, label_map, options_for, refuse_for_svmlight
+from maxmargin._cli.spelling import spelled
 from maxmargin._readers.data_files import (
     feature_batches,
     read_multilabel_test_data,
@@ -25,8 +29,8 @@ from maxmargin._readers.sources import DataSource, open_data
 from maxmargin._readers.svmlight.layout import SvmlightLayout
 from maxmargin._readers.tables.reading import read_table, table_batches
 from maxmargin._readers.text_table import TableOptions, TextTable
-from maxmargin._tables.drift import Drift
-from maxmargin._tables.evaluation import labelled_features
+from maxmargin._tables.drift import NO_SUMMARY, Drift, Drifted, findings_of
+from maxmargin._tables.evaluation import evaluate_table, labelled_rows
 from maxmargin._tables.explaining import explain_row
 from maxmargin._tables.reasons import NO_AVERAGES
 from maxmargin._tables.serving import Predictions, predict_batches
@@ -69,7 +73,11 @@ def predict(job: Job, output: Path | None, reasons: int | None) -> None:
         _write(job, stream, reasons)
 
 
-def evaluate(job: Job, later: LaterFlags, renames: list[str] | None, as_json: bool) -> None:
+def evaluate(
+    job: Job, later: LaterFlags, renames: list[str] | None, report: Path | None, as_json: bool
+) -> None:
+    if report and not isinstance(job.model, TableModel):
+        raise ValueError("--report needs a model that was fitted to a table. Leave it out.")
     if later != LaterFlags() and not isinstance(job.model, TableModel):
         raise ValueError("--time and --weight need a model that was fitted to a table.")
     if renames and job.is_multilabel:
@@ -82,12 +90,19 @@ def evaluate(job: Job, later: LaterFlags, renames: list[str] | None, as_json: bo
             X, Y = read_multilabel_test_data(job.source, model, job.layout)
         results.show_multilabel_evaluation(model, X, Y, as_json)
     elif isinstance(model, TableModel):
-        table = _whole_table(job)
-        # The note names the flags, so the result need not repeat it.
-        bare = replace(table, guesses=[], left_out={})
-        result = model.evaluate(bare, map_label=mapping, **asdict(later))
+        evaluation = evaluate_table(
+            model, table := _whole_table(job), mapping, named_columns(**asdict(later))
+        )
         note_reading(table)
-        text.show_result(result, as_json)
+        _say(evaluation.rows.drift)
+        if model.summary is None:
+            terminal.note(NO_SUMMARY)
+        if report:
+            with activity("Writing the report"):
+                from maxmargin._report import write_evaluation  # loads Matplotlib
+
+                write_evaluation(report, model, evaluation, model._fit, spelled)
+        text.show_result(evaluation_result(model, evaluation, is_whole=False), as_json)
     else:
         with activity("Reading"):
             X, truth = _bare_test_data(job, mapping)
@@ -100,6 +115,7 @@ def explain(job: Job, row: int, as_json: bool) -> None:
     table = _whole_table(job)
     contributions = explain_row(job.model, table, row - 1)
     note_reading(table)
+    _say(contributions.drift)
     if job.model.averages is None:
         terminal.note(NO_AVERAGES)
     explanations.show_row(row, contributions, as_json)
@@ -114,9 +130,11 @@ def plot(job: Job, renames: list[str] | None, output: Path) -> None:
     with activity("Drawing"):
         if isinstance(model, TableModel):
             table = read_table(job.source, job.options, model.heading.names)
-            _, X, truth = labelled_features(model, table, mapping)
+            _, inputs, truth, drift = labelled_rows(model, table, mapping, {})
+            X = model.encoding.transform(inputs)
             write_boundary(output, model.estimator, X, model.classes_[truth], model.feature_names)
             note_reading(table)
+            _say(drift)
         else:
             X, truth = _bare_test_data(job, mapping)
             write_boundary(output, model, X, model.classes_[truth])
@@ -149,10 +167,16 @@ def _predictions(job: Job, reasons: int | None) -> Iterator[Predictions]:
         drift = Drift(model)
         tables = _noted(table_batches(source, options, model.heading.names))
         yield from predict_batches(model, tables, drift, reasons)
-        terminal.warn(*drift.messages())
+        terminal.note(*drift_in_brief(found := findings_of(drift)))
+        _say(found)
     else:
         for X in feature_batches(source, model, layout, options, note_reading):
             yield Predictions.of_estimator(model, X)
+
+
+def _say(drift: Drifted) -> None:
+    terminal.note(*drift.notes)
+    terminal.warn(*drift.warnings)
 
 
 def _noted(batches: Iterator[TextTable]) -> Iterator[TextTable]:

@@ -1,5 +1,5 @@
-"""The HTML report of a fit on a table."""
+"""The HTML reports of a fit on a table, and of its model on a later one."""
 
-from maxmargin._report.page import write_report
+from maxmargin._report.page import write_evaluation, write_report
 
-__all__ = ["write_report"]
+__all__ = ["write_evaluation", "write_report"]

@@ -14,11 +14,12 @@ from maxmargin._tables.columns.encoding import Dataset
 from maxmargin._tables.curves.hint import bent_columns
 from maxmargin._tables.explaining import strengths_of
 from maxmargin._tables.explaining.odds_ratios import odds_ratios_of
-from maxmargin._tables.findings import Sample, Shaping, TableFit
+from maxmargin._tables.findings import HeldOut, Sample, Shaping, TableFit
 from maxmargin._tables.form import form_of, warn_of_flat_columns
+from maxmargin._tables.population.learning import Scored, summary_of
 from maxmargin._tables.predictor import Predictor
 from maxmargin._tables.preparation import PreparedTable, prepare
-from maxmargin._tables.profiles import training_profiles
+from maxmargin._tables.profiles import Rows, strong_profiles
 from maxmargin._tables.reasons import averages_of
 from maxmargin._tables.request import Request
 from maxmargin._tables.sampling import taken
@@ -69,7 +70,11 @@ def fit_prepared(
     weights, _ = decision.folded_into(fitted)
     strengths, averages = strengths_of(seen, weights), averages_of(seen.encoding, weights, mean)
     reading = ready.heading, table.options, ready.columns
-    model = Predictor(*reading, seen.encoding, fitted, decision, strengths, sampling, averages)
+    scorings = _scorings(data, final, decision, test and test.held_out)
+    summary = summary_of(data, classes, decision, scorings, "group" in sampling.columns)
+    model = Predictor(
+        *reading, seen.encoding, fitted, decision, strengths, sampling, averages, summary
+    )
     warn_of_flat_columns(model, seen)
 
     guesses, validation = list(ready.guesses), None
@@ -99,10 +104,25 @@ def fit_prepared(
         C_was_chosen=recipe.searches and final.scores.C is not None,
         shaping=Shaping(request.curves, int(request.pairs), monotone, bent),
         odds_ratios=odds_ratios_of(model, seen, groups) if recipe.is_maximum_likelihood else None,
-        profiles=training_profiles(model, data, seen.X),
+        profiles=strong_profiles(
+            model, Rows(seen.encoding, data.inputs, seen.X, data.labels, data.weights_or_ones)
+        ),
         held_out=test and test.held_out,
         sample=Sample(seen.X[sample], data.labels[sample]),
     )
+
+
+def _scorings(
+    data: Dataset, final: Final, decision: Decision, tested: HeldOut | None
+) -> list[Scored]:
+    """The rows' scores by the final model, and then by any fits that did not see them."""
+    own, (_, rows, raw) = final.estimator._raw_scores(final.seen.X), final.scores
+    scorings = [Scored(np.arange(len(own)), decision.scores(own))]
+    if not np.array_equal(raw, own[rows]):
+        scorings.append(Scored(rows, decision.scores(raw)))
+    elif tested and not data.is_in_pieces:  # no folds were needed but the test's
+        scorings.append(Scored(tested.rows, tested.scores))
+    return scorings
 
 
 def _bent(recipe: Recipe, data: Dataset, final: Final, decision: Decision) -> list[str]:

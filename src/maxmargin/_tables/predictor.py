@@ -19,6 +19,7 @@ from maxmargin._tables.columns.encoding import Encoding, Inputs
 from maxmargin._tables.columns.kind import Column
 from maxmargin._tables.columns.matching import Heading, match_columns
 from maxmargin._tables.columns.roles import ROLES
+from maxmargin._tables.population.summary import Summary
 from maxmargin._tables.records import RecordReader
 from maxmargin._tables.sampling import Sampling
 from maxmargin._types import Array, Floats
@@ -37,6 +38,7 @@ class Predictor:
     strengths: Floats  # (scores, encoding.blocks()): how much each one's contribution varies
     sampling: Sampling
     averages: Floats | None  # as `strengths`: each one's mean contribution. Format 1 has none.
+    summary: Summary | None  # of the training rows, for drift. Likewise.
 
     def predict(self, frame: Any) -> Array:
         """Each row's class. Give a frame, a dict for one row, or a list of dicts."""
@@ -162,6 +164,7 @@ def state_of(model: Predictor) -> dict[str, Any]:
         "strengths": model.strengths,
         "sampling": model.sampling.state(),
         "averages": model.averages,
+        "summary": model.summary and model.summary.state(),
     }
 
 
@@ -178,11 +181,15 @@ def restore(state: dict[str, Any], estimator: Any) -> Predictor:
         state["strengths"],
         Sampling.restored(state["sampling"]) if "sampling" in state else Sampling(),
         state.get("averages"),
+        None,
     )
     for part, fits in ("columns", _columns_fit), ("transforms", _encodes), ("threshold", _decides):
         if not fits(model):
             raise ValueError(f"the model does not fit its {part}")
-    return model
+    if (summary := state.get("summary")) is None:
+        return model
+    parts = model.encoding.features, model.decision, model.classes_
+    return replace(model, summary=Summary.restored(summary, *parts))
 
 
 def _columns_fit(model: Predictor) -> bool:

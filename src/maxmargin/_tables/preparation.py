@@ -80,7 +80,7 @@ def prepare(table: TextTable, request: Request, class_weight: Any = None) -> Pre
     data, apart = _dataset(inputs, labels, copies, sampled)
 
     notes = notes_on_duplicates(copies, labels, not apart or sampled.times is not None)
-    if len(data.rows) > len(labels):
+    if data.is_in_pieces:
         notes.append(_OF_COUNTS)
     if not apart:
         warn_of_clashes(data, copies)

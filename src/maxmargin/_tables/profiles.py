@@ -1,6 +1,7 @@
 """How some rows spread over a column's values, and how often each class occurs there.
 
-`bins_of` chooses the bins from training rows, and `profiles_of` counts any rows into them.
+These bins are for pictures: equally wide, and fine enough to show single rows. So a model file does
+not keep them, but the few and equally full ones of `population.bins`.
 """
 
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from scipy import sparse
 from maxmargin._lazy import lazy
 from maxmargin._tables.columns.axes import CYCLES, Readings
 from maxmargin._tables.columns.category import Category
-from maxmargin._tables.columns.encoding import Dataset, Encoding, Inputs
+from maxmargin._tables.columns.encoding import Encoding, Inputs
 from maxmargin._tables.columns.kind import Block, Pairing
 from maxmargin._tables.columns.number import Number
 from maxmargin._tables.columns.shapes import Shape
@@ -60,7 +61,7 @@ class Ranges(NamedTuple):
     def members(self, rows: Rows) -> Any:
         numbers = rows.numbers(self.column, self.cycle)
         bins = self.lows.searchsorted(numbers, "right") - 1
-        inside = np.flatnonzero((bins >= 0) & (numbers <= self.highs[bins]))
+        inside = np.flatnonzero(numbers <= np.append(self.highs, -np.inf)[bins])
         shape = len(numbers), len(self.lows)
         return sparse.csr_array((np.ones(len(inside)), (inside, bins[inside])), shape)
 
@@ -100,9 +101,9 @@ class Profile(NamedTuple):
     predicted: Floats  # its mean probability
 
 
-def training_profiles(model: Predictor, data: Dataset, X: Any) -> list[Profile]:
-    rows = Rows(model.encoding, data.inputs, X, data.labels, data.weights_or_ones)
-    return profiles_of(model, rows, bins_of(model, rows))
+def strong_profiles(model: Predictor, rows: Rows) -> list[Profile]:
+    """Of the strong columns, but for any in which these rows have nothing to show."""
+    return [one for one in profiles_of(model, rows, bins_of(model, rows)) if one.weights.any()]
 
 
 def profiles_of(model: Predictor, rows: Rows, chosen: list[Bins]) -> list[Profile]:

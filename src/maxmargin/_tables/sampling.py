@@ -9,10 +9,11 @@ import numpy as np
 from maxmargin._messages import Message, Setting
 from maxmargin._readers.cells import dates, short_dates
 from maxmargin._readers.cells.codes import category_keys
+from maxmargin._readers.cells.listed import is_listed
 from maxmargin._readers.cells.missing import how_to_keep, usual_marks_in
 from maxmargin._readers.cells.spelling import Spelling, as_numbers, as_words, guess_spelling
 from maxmargin._readers.text_table import TextTable
-from maxmargin._types import Array, Floats, Indices
+from maxmargin._types import Array, Floats, Indices, Mask
 from maxmargin._wording import counted, quoted
 
 PARTS = "group", "time", "weight"  # each is a setting that names a column
@@ -84,6 +85,14 @@ class Sampling:
         times = self._numbers(table, "time") if "time" in self.columns else None
         return Sampled(groups, times, self._weights(table) if "weight" in self.columns else None)
 
+    def sound_weights(self, table: TextTable) -> Floats:
+        """For a job that a bad weight must not stop. It is NaN, or if unreadable so are all."""
+        try:
+            weights = self._numbers(table, "weight")
+        except ValueError:
+            return np.full(len(table.cells), np.nan)
+        return np.where(_are_bad(weights), np.nan, weights)
+
     def spelled_time(self, time: float) -> str:
         if not self.has_dates:
             return np.format_float_positional(time, trim="-")
@@ -117,7 +126,7 @@ class Sampling:
 
     def _weights(self, table: TextTable) -> Floats:
         weights, name = self._numbers(table, "weight"), self.columns["weight"]
-        is_bad = (weights != 0.0) & ((weights < _LEAST_WEIGHT) | (weights > _MOST_WEIGHT))
+        is_bad = _are_bad(weights)
         if is_bad.any():
             row = int(is_bad.argmax())
             fault = f"not from {_LEAST_WEIGHT:g} to {_MOST_WEIGHT:g}"
@@ -146,7 +155,13 @@ def taken(values: Array | None, rows: Array) -> Array | None:
     return None if values is None else values[rows]
 
 
+def _are_bad(weights: Floats) -> Mask:
+    return (weights != 0.0) & ((weights < _LEAST_WEIGHT) | (weights > _MOST_WEIGHT))
+
+
 def _weight_spelling(table: TextTable, name: str) -> Spelling | None:
+    if is_listed(table.cells):  # on which nothing is guessed
+        return Spelling("number")
     spelling = guess_spelling(table, name, table.options)
     return spelling if spelling.kind == "number" else None
 

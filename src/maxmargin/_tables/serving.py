@@ -39,8 +39,7 @@ def predict_batches(
     decision, reasoner = model.decision, Reasoner(model) if top else None
     for table in batches:
         found, inputs = model.find(table), model.inputs(table)
-        drift.add(table, inputs)
-        scores = decision.scores(model.raw_scores(inputs))
+        scores = drift.add(table, inputs)
         ids = [table.cells[found[name]].alias(name) for name in model.id_columns if name in found]
         choices, chances = decision.choices(scores), decision.probabilities(scores)
         reasons = reasoner.reasons(inputs, choices, top) if reasoner and top else None

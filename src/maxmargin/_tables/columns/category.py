@@ -25,6 +25,7 @@ from maxmargin._tables.columns.kind import (
     consecutive,
 )
 from maxmargin._tables.columns.leaks import neighbours_agree
+from maxmargin._tables.columns.scales import Marks, Scale, seen_elsewhere
 from maxmargin._tables.columns.sql_keys import keys_in_sql
 from maxmargin._types import Floats, Indices
 from maxmargin._wording import counted
@@ -186,14 +187,30 @@ class Category(Feature):
         """Levels that are dates. Each library prints a stored one with its own number of zeros."""
         return {_as_moment(key): code for key, code in self._places.items() if _MOMENT.match(key)}
 
+    def gaps(self, cells: Cells, values: Indices) -> int:
+        if self.has_gaps:
+            return int(np.count_nonzero(values == self.keys.index(MISSING)))
+        return super().gaps(cells, values) if (values < 0).any() else 0
+
     def strangers(self, cells: Cells, values: Indices) -> tuple[int, list[str]]:
         if (values >= 0).all():
             return 0, []
-        unseen = cells.words.filter(values < 0).drop_nulls()
-        return len(unseen), unseen.unique(maintain_order=True).head(EXAMPLES + 1).to_list()
+        words = cells.words  # a Series or a `Listed`, each of which takes a mask of its own type
+        unseen = words.filter(type(words)(values < 0)).drop_nulls()
+        return len(unseen), unseen.unique(maintain_order=True).to_list()[: EXAMPLES + 1]
 
     def strangeness(self, examples: str) -> str:
         return f"with a category unseen in training, which adds nothing to the score: {examples}."
+
+    @property
+    def scales(self) -> list[Scale]:
+        apart = self.has_gaps  # whose key sorts first
+        phrase = "of the rows are {}"
+        return [Scale("level", phrase, "(unseen)", levels=self.levels, is_first_apart=apart)]
+
+    def as_if_new(self, values: Indices, groups: Indices, counts: Floats) -> Indices:
+        """So the share of unseen levels is Good and Turing's estimate."""
+        return np.where(seen_elsewhere(Marks(values), groups, counts) > 0.5, values, -1)
 
     @property
     def extent(self) -> str:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 class Date(Number):
     role = "date"
     step = "per day"
+    moves_on = True
 
     @classmethod
     def is_serial(cls, cells: TrainingCells) -> bool:

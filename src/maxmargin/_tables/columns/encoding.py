@@ -77,6 +77,11 @@ class Dataset(NamedTuple):
     def weights_or_ones(self) -> Floats:
         return np.ones(len(self.labels)) if self.weights is None else self.weights
 
+    @property
+    def is_in_pieces(self) -> bool:
+        """Whether some row of the table comes several times."""
+        return bool(np.bincount(self.rows).max() > 1)
+
     def take(self, rows: Indices) -> "Dataset":
         inputs, labels, groups = self.inputs.take(rows), self.labels[rows], self.groups[rows]
         weights, times = taken(self.weights, rows), taken(self.times, rows)

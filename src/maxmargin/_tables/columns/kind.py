@@ -15,6 +15,7 @@ import polars as pl
 
 from maxmargin._readers.text_table import TableOptions
 from maxmargin._tables.columns.cells import Cells, TrainingCells
+from maxmargin._tables.columns.scales import Marks, Scale
 from maxmargin._tables.sampling import counts_of
 from maxmargin._types import Array, Floats, Indices
 
@@ -96,7 +97,7 @@ class Feature(ABC):
         return False
 
     def gaps(self, cells: Cells, values: Values) -> int:
-        return cells.words.null_count()
+        return len(cells.words) - cells.words.count()
 
     def strangers(self, cells: Cells, values: Values) -> tuple[int, list[str]]:
         """How many values are unlike the training table's, and one more than `EXAMPLES` of them."""
@@ -105,6 +106,19 @@ class Feature(ABC):
     def strangeness(self, examples: str) -> str:
         """The end of a sentence that starts "3 rows"."""
         return f"unlike the training table's: {examples}."
+
+    @property
+    @abstractmethod
+    def scales(self) -> list[Scale]:
+        """Those on which a later table's distribution is compared with the training table's."""
+
+    def marks(self, values: Values) -> list[Marks]:
+        """One for each of its scales."""
+        return [Marks(values)]
+
+    def as_if_new(self, values: Values, groups: Indices, counts: Floats) -> Values:
+        """Training values as they would be read if their own group had taught it nothing."""
+        return values
 
     # Explaining.
 

@@ -18,7 +18,8 @@ from maxmargin._readers.text_table import FIRST_RULES, TableOptions
 from maxmargin._tables.columns.cells import ID, WORD_START, Cells, TrainingCells
 from maxmargin._tables.columns.kind import EXAMPLES, Block, Encoder, Feature, Lesson, Nodes, Terms
 from maxmargin._tables.columns.leaks import neighbours_agree
-from maxmargin._types import Array, Floats, Indices
+from maxmargin._tables.columns.scales import Scale
+from maxmargin._types import Array, Floats, Indices, Mask
 from maxmargin._wording import quoted
 
 if TYPE_CHECKING:
@@ -185,6 +186,7 @@ class Number(Feature):
     gap_effect = "Its training median stands in."
     is_spelled = True
     step = "per unit"
+    moves_on = False  # whether later rows are expected to have greater values
     name: str
     spelling: Spelling
     low: float
@@ -251,12 +253,19 @@ class Number(Feature):
         return int(np.isnan(values).sum())
 
     def strangers(self, cells: Cells, values: Floats) -> tuple[int, list[str]]:
-        reach = _FAR * (self.high - self.low)
-        far = values[(values < self.low - reach) | (values > self.high + reach)]
+        far = values[self.are_far(values)]
         return len(far), [self.spelled(value) for value in far[: EXAMPLES + 1]]
+
+    def are_far(self, values: Floats) -> Mask:
+        reach = _FAR * (self.high - self.low)
+        return (values < self.low - reach) | (values > self.high + reach)
 
     def strangeness(self, examples: str) -> str:
         return f"far outside the training range of {self.extent}: {examples}. Check the units."
+
+    @property
+    def scales(self) -> list[Scale]:
+        return [Scale("value", "of the rows are {}", "missing", self.spelled)]
 
     @property
     def extent(self) -> str:

@@ -24,6 +24,7 @@ from maxmargin._tables.columns.kind import (
     consecutive,
 )
 from maxmargin._tables.columns.leaks import a_word_settles
+from maxmargin._tables.columns.scales import Marks, Scale, seen_elsewhere
 from maxmargin._types import Floats, Indices
 from maxmargin._wording import counted, listed
 
@@ -179,6 +180,28 @@ class Text(Feature):
         return places_of(self.vocabulary)
 
     @property
+    def scales(self) -> list[Scale]:
+        return [
+            Scale("known words", "of the rows have a number of known words that is {}"),
+            Scale("words", "of a row's words are {}", "(none known)", levels=self.vocabulary),
+        ]
+
+    def marks(self, values: sparse.csr_array) -> list[Marks]:
+        known = np.diff(values.indptr)
+        rows = np.append(_rows_of(values), np.flatnonzero(known == 0))
+        words = np.append(values.indices, np.full(len(rows) - values.nnz, -1))
+        return [Marks(known.astype(np.float64)), Marks(words, rows)]
+
+    def as_if_new(
+        self, values: sparse.csr_array, groups: Indices, counts: Floats
+    ) -> sparse.csr_array:
+        others = seen_elsewhere(Marks(values.indices, _rows_of(values)), groups, counts)
+        known = values.copy()
+        known.data[others < _LEAST_ROWS - 1e-6] = 0.0
+        known.eliminate_zeros()
+        return known
+
+    @property
     def extent(self) -> str:
         return counted(len(self.vocabulary), "word")
 
@@ -192,6 +215,11 @@ class Text(Feature):
 
     def is_sound(self) -> bool:
         return are_distinct_words(self.vocabulary)
+
+
+def _rows_of(counts: sparse.csr_array) -> Indices:
+    """The row of each entry."""
+    return np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
 
 
 class Words(NamedTuple):

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from maxmargin._readers.text_table import TextTable
 from maxmargin._tables.columns.kind import Feature, Pairing
-from maxmargin._tables.drift import warn_of_drift
+from maxmargin._tables.drift import Drift, Drifted, findings_of
 from maxmargin._tables.explaining.effects import Term, contests, terms_of
 from maxmargin._tables.predictor import Predictor
 from maxmargin._tables.reasons import Parts
@@ -38,6 +38,7 @@ class Contributions(NamedTuple):
     prediction: Any
     probability: float  # of the prediction
     scores: list[ScoreContributions]  # as in `Explanation`
+    drift: Drifted  # of that row
 
 
 def explain_row(model: Predictor, table: TextTable, row: int) -> Contributions:
@@ -48,10 +49,10 @@ def explain_row(model: Predictor, table: TextTable, row: int) -> Contributions:
             f"Name one from 1 to {len(table.cells):,}."
         )
     found, inputs = model.find(table), model.inputs(table).take(np.array([row]))
-    warn_of_drift(model, replace(table, cells=table.cells[row : row + 1]), inputs)
+    drift = Drift(model)
+    outcome = drift.add(replace(table, cells=table.cells[row : row + 1]), inputs)
     X = model.encoding.transform(inputs)
     x = sparse.csr_array(X).toarray()[0]
-    outcome = model.decision.scores(model.raw_scores(inputs))
     choice = model.decision.choices(outcome)[0]
 
     def cell_of(feature: Feature | Pairing) -> str | None:
@@ -75,4 +76,4 @@ def explain_row(model: Predictor, table: TextTable, row: int) -> Contributions:
         base = float(parted.bases[k])
         scores.append(ScoreContributions(label, rival, base, parts, base + sum(amounts)))
     probability = float(model.decision.probabilities(outcome)[0, choice])
-    return Contributions(model.classes_.tolist()[choice], probability, scores)
+    return Contributions(model.classes_.tolist()[choice], probability, scores, findings_of(drift))

@@ -1,0 +1,1 @@
+"""A small summary of the training rows, against which later ones are compared."""

@@ -9,7 +9,6 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from maxmargin._decision import Decision
 from maxmargin._tables.columns.encoding import Encoding, Inputs
@@ -24,6 +23,7 @@ NO_AVERAGES = (
 )
 _NEGLIGIBLE = 1e-9  # in log-odds: what rounding leaves of no effect
 _FEW = 8  # so many of a row's largest amounts are found sooner one by one than by sorting
+_FEW_CELLS = 500  # but not in an array so small that the calls are all the cost
 
 
 class Reasons(NamedTuple):
@@ -45,10 +45,9 @@ class Reasons(NamedTuple):
 class Parts:
     """Some linear scores, each parted among the table's columns and pairs."""
 
-    names: list[str]
-    owners: Indices  # for each column of X, its place among the names
+    encoding: Encoding
     weights: Floats  # (scores, columns of X)
-    averages: Floats  # (scores, names)
+    averages: Floats  # (scores, encoding.blocks())
     bases: Floats
 
     @classmethod
@@ -58,50 +57,32 @@ class Parts:
         weights, intercepts = model.decision.folded_into(model.linear)
         if averages is None:
             averages = averages_of(encoding, weights, _usual_row(encoding))
-        names = [block.feature.name for block in encoding.blocks()]
-        return cls(names, _owners(encoding), weights, averages, intercepts + averages.sum(axis=1))
+        return cls(encoding, weights, averages, intercepts + averages.sum(axis=1))
 
     def mixed(self, mixture: Floats) -> "Parts":
         """For sums of the scores: one for each row of the mixture."""
         linear = (mixture @ one for one in (self.weights, self.averages, self.bases))
-        return Parts(self.names, self.owners, *linear)
+        return Parts(self.encoding, *linear)
 
-    def amounts(self, X: Any, scores: Indices) -> Floats:
-        """For each row, those in the one score that is named for it.
-
-        They are summed in the order of X's columns, so other rows cannot change their last digits.
-        """
-        rows, width = len(scores), len(self.names)
-        if sparse.issparse(X):
-            owning = np.repeat(np.arange(rows), np.diff(X.indptr))
-            cells = owning * width + self.owners[X.indices]
-            terms = X.data * self.weights[scores[owning], X.indices]
-        else:
-            cells = np.add.outer(np.arange(rows) * width, self.owners).ravel()
-            terms = (X * self.weights[scores]).ravel()
-        return np.bincount(cells, terms, rows * width).reshape(rows, width) - self.averages[scores]
+    def amounts(self, inputs: Inputs, scores: Indices) -> Floats:
+        """For each row, those in the one score that is named for it."""
+        return self.encoding.parts(inputs, self.weights, scores) - self.averages[scores]
 
 
 class Reasoner:
     """Finds the columns that do most for each row's prediction."""
 
     def __init__(self, model: Predictor) -> None:
-        self._encoding, self._positive = model.encoding, model.decision.positive
+        self._names = [block.feature.name for block in model.encoding.blocks()]
         self._parts = Parts.of(model).mixed(favouring(model.decision))
-
-    @property
-    def most(self) -> int:
-        """How many reasons a row could have."""
-        return len(self._parts.names)
+        self._positive = model.decision.positive
 
     def reasons(self, inputs: Inputs, choices: Indices, top: int) -> Reasons:
         """An amount has the sign that it has in the score, so a negative class's are negative."""
-        names, top = self._parts.names, min(top, self.most)
+        names, top = self._names, min(top, len(self._names))
         if not inputs.rows:
             return Reasons(names, np.empty((0, top), np.intp), np.empty((0, top)))
-        places, sizes = _largest(
-            self._parts.amounts(self._encoding.transform(inputs), choices), top
-        )
+        places, sizes = _largest(self._parts.amounts(inputs, choices), top)
         is_reason = sizes > _NEGLIGIBLE
         if self._positive is not None:
             sizes = np.where((choices == self._positive)[:, None], sizes, -sizes)
@@ -127,13 +108,6 @@ def averages_of(encoding: Encoding, weights: Floats, row: Floats) -> Floats:
     return np.column_stack([weights[:, own] @ row[own] for _, own, _ in encoding.blocks()])
 
 
-def _owners(encoding: Encoding) -> Indices:
-    owners = np.empty(encoding.width, np.intp)
-    for place, block in enumerate(encoding.blocks()):
-        owners[block.columns] = place
-    return owners
-
-
 def _usual_row(encoding: Encoding) -> Floats:
     """The nearest to the mean of X that the encoding alone can give."""
     scaling, row = encoding.encoders[0], np.zeros(encoding.width)
@@ -145,7 +119,7 @@ def _usual_row(encoding: Encoding) -> Floats:
 
 def _largest(amounts: Floats, top: int) -> tuple[Indices, Floats]:
     """Each row's, and their places. Of equal ones the first wins. The array is used up."""
-    if top > _FEW:
+    if top > _FEW or amounts.size < _FEW_CELLS:
         places = np.argsort(-amounts, axis=1, kind="stable")[:, :top]
         return places, np.take_along_axis(amounts, places, axis=1)
     rows = np.arange(len(amounts))

@@ -76,6 +76,13 @@ class OneHot(Encoder["Category"]):
         columns = column_of[np.add(stack, starts, order="C")]
         return np.array([np.where(columns < 0, 0.0, own[columns]).sum(axis=1) for own in coef]).T
 
+    def parts(self, stack: Indices, coef: Floats, scores: Indices) -> Floats:
+        column_of, starts = self._lookup
+        if not coef.size:
+            return np.zeros(stack.shape)
+        columns = column_of[stack + starts]
+        return np.where(columns < 0, 0.0, coef[scores[:, None], columns])
+
     def encode(self, stack: Indices) -> list[Any]:
         column_of, starts = self._lookup
         columns = column_of.astype(sparse.get_index_dtype(maxval=stack.size))[stack + starts]

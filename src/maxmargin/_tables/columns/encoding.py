@@ -139,6 +139,25 @@ class Encoding:
                 total += shape.products(readings, coef[:, span])
         return total
 
+    def parts(self, inputs: Inputs, coef: Floats, scores: Indices) -> Floats:
+        """Each block's part of `products`, for the one score that is named for each row."""
+        stacks = (group.stack for group in inputs.groups if group.features)
+        pairs = zip(self._spans, stacks, strict=True)
+        parts = [one.parts(stack, coef[:, span], scores) for (one, span), stack in pairs]
+        if not self.shapes:
+            return np.concat(parts, axis=1)
+        count = sum(shape.is_pair for shape in self.shapes)
+        total = np.concat([*parts, np.zeros((inputs.rows, count))], axis=1)
+        readings, rows = self.readings(inputs), np.arange(inputs.rows)
+        for shape, span in self.shape_spans():
+            place = self._places[shape.name if shape.is_pair else shape.axes[0].column]
+            total[:, place] += shape.products(readings, coef[:, span])[rows, scores]
+        return total
+
+    @lazy
+    def _places(self) -> dict[str, int]:
+        return {block.feature.name: place for place, block in enumerate(self.blocks())}
+
     @lazy
     def _spans(self) -> list[tuple[Encoder[Any], slice]]:
         return list(self.spans())

@@ -268,6 +268,10 @@ class Encoder(ABC, Generic[Kind]):
         `coef` holds this encoder's columns alone.
         """
 
+    @abstractmethod
+    def parts(self, stack: Stack, coef: Floats, scores: Indices) -> Floats:
+        """Each feature's part of `products`, for the one score that is named for each row."""
+
     def readings(self, stack: Stack) -> dict[str, Array]:
         """By column, what a curve or a pair reads, if this kind can have one."""
         return {}

@@ -86,6 +86,11 @@ class Scaling(Encoder["Number"]):
         [X] = self.encode(stack)
         return np.vecdot(np.ascontiguousarray(X)[:, None], coef)  # matmul's order varies by shape
 
+    def parts(self, stack: Floats, coef: Floats, scores: Indices) -> Floats:
+        terms, count = self.encode(stack)[0] * coef[scores], len(self.fills)
+        terms[:, self.flagged] += terms[:, count:]
+        return terms[:, :count]
+
     def readings(self, stack: Floats) -> dict[str, Floats]:
         filled = np.where(np.isnan(stack), self.fills, stack).T.copy()
         return {one.name: numbers for one, numbers in zip(self.features, filled, strict=True)}

@@ -109,6 +109,15 @@ class TfIdf(Encoder["Text"]):
                 sums += np.bincount(rows, values * own[columns], len(sums))
         return total.T
 
+    def parts(self, stack: list[sparse.csr_array], coef: Floats, scores: Indices) -> Floats:
+        parts, start = np.zeros((len(self.idfs), len(scores))), 0
+        for sums, (values, rows, columns), idf in zip(
+            parts, self._entries(stack), self.idfs, strict=True
+        ):
+            sums += np.bincount(rows, values * coef[scores[rows], start + columns], len(sums))
+            start += len(idf)
+        return parts.T
+
     def blocks(self) -> list[Block]:
         pairs = zip(self.features, self.words, strict=True)
         labels = [[one.vocabulary[k] for k in kept] for one, kept in pairs]

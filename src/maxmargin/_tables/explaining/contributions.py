@@ -51,8 +51,7 @@ def explain_row(model: Predictor, table: TextTable, row: int) -> Contributions:
     found, inputs = model.find(table), model.inputs(table).take(np.array([row]))
     drift = Drift(model)
     outcome = drift.add(replace(table, cells=table.cells[row : row + 1]), inputs)
-    X = model.encoding.transform(inputs)
-    x = sparse.csr_array(X).toarray()[0]
+    x = sparse.csr_array(model.encoding.transform(inputs)).toarray()[0]
     choice = model.decision.choices(outcome)[0]
 
     def cell_of(feature: Feature | Pairing) -> str | None:
@@ -62,7 +61,7 @@ def explain_row(model: Predictor, table: TextTable, row: int) -> Contributions:
 
     blocks, parted, scores = model.encoding.blocks(), Parts.of(model), []
     for k, (label, rival) in enumerate(contests(model.estimator, model.decision.positive)):
-        [amounts], terms = parted.amounts(X, np.array([k])).tolist(), parted.weights[k] * x
+        [amounts], terms = parted.amounts(inputs, np.array([k])).tolist(), parted.weights[k] * x
         parts = [
             Contribution(
                 block.feature.name,

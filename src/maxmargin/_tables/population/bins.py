@@ -33,26 +33,26 @@ def cuts_for(scale: Scale, values: Floats, masses: Floats, rows: float) -> Float
 
     bins, ends = int(np.clip(rows // _ROWS_A_BIN, 1, most)), shares.cumsum()
     marks = np.arange(1, bins) / bins
-    apart = np.abs(marks[:, None] - (ends - shares / 2.0)[is_common]) - shares[is_common] / 2.0
-    marks = marks[(apart > 0.5 / bins).all(axis=1)]
+    if len(common := values[is_common]):
+        halves = shares[is_common] / 2.0
+        apart = np.abs(marks[:, None] - (ends[is_common] - halves)) - halves
+        marks = marks[(apart > 0.5 / bins).all(axis=1)]
     first, last = ends.searchsorted(marks - _LEEWAY), ends.searchsorted(marks + _LEEWAY) + 1
-    first, last, common = first[last < len(values)], last[last < len(values)], values[is_common]
+    first, last = first[last < len(values)], last[last < len(values)]
     if scale.levels is not None:
         cuts = np.unique([*values[first], *common, *common - 1.0, *[0.0] * scale.is_first_apart])
         return cuts[(cuts >= 0.0) & (cuts < size - 1)]
     hair = _HAIR * np.abs(common) + _TINY
-    return np.unique([*_roundest(values[first], values[last]), *common - hair, *common + hair])
+    return np.unique(
+        np.concat([_roundest(values[first], values[last]), common - hair, common + hair])
+    )
 
 
 def _roundest(lows: Floats, highs: Floats) -> Floats:
     """Numbers of few digits, each at least its low and below its high."""
-    powers = np.floor(np.log10(np.maximum(highs - lows, _TINY)))
-
-    def rounded_up(powers: Floats) -> Floats:
-        up, down = 10.0 ** np.maximum(powers, 0.0), 10.0 ** np.maximum(-powers, 0.0)
-        return np.ceil(lows / up * down) * up / down + 0.0  # which is not -0
-
-    coarse, fine = rounded_up(powers + 1.0), rounded_up(powers)
+    powers = np.floor(np.log10(np.maximum(highs - lows, _TINY))) + np.array([[1.0], [0.0]])
+    up, down = 10.0 ** np.maximum(powers, 0.0), 10.0 ** np.maximum(-powers, 0.0)
+    coarse, fine = np.ceil(lows / up * down) * up / down + 0.0  # which is not -0
     return np.where(coarse < highs, coarse, np.where(fine < highs, fine, lows))
 
 

@@ -50,6 +50,8 @@ class _View(NamedTuple):
 
     def design(self, cuts: Floats) -> Design:
         (_, groups, size), marks = self
+        if size.is_nearly(len(groups)):
+            return Design()
         rows = marks.of_rows(np.arange(len(groups)))
         return Design.of(places_among(cuts, marks), rows, self.masses, groups, size)
 
@@ -67,10 +69,13 @@ def summary_of(
         new = feature.as_if_new(values, data.groups, counts)
         readings = [values] if new is values else [values, new]
         views = [[_View(sample, marks) for marks in feature.marks(one)] for one in readings]
-        own = columns[feature.name] = list(map(_histogram, feature.scales, *views))
         if isinstance(feature, Number):
-            distinct, shares = _distribution(views[0][0])
-            tails[feature.name] = Tail.both_of(distinct, shares * own[0].units)
+            [[view]], [scale] = views, feature.scales
+            distinct, shares = spread = _distribution(view)
+            [own] = columns[feature.name] = [_histogram(scale, view, spread=spread)]
+            tails[feature.name] = Tail.both_of(distinct, shares * own.units)
+        else:
+            columns[feature.name] = list(map(_histogram, feature.scales, *views))
 
     views = [
         [_View(_Sample.of(data, rows), marks) for marks in score_marks(decision, scores)]
@@ -84,9 +89,11 @@ def summary_of(
     return Summary(columns, of_score, tails, rates, rows_a_group, data.is_in_pieces)
 
 
-def _histogram(scale: Scale, *views: _View) -> Histogram:
+def _histogram(
+    scale: Scale, *views: _View, spread: tuple[Floats, Array] | None = None
+) -> Histogram:
     """From the rows as the model knows them, and then any view of them as new to it."""
-    size, (values, masses) = views[-1].sample.size, _distribution(*views)
+    size, (values, masses) = views[-1].sample.size, spread or _distribution(*views)
     cuts = cuts_for(scale, values, masses, size.rows * masses.sum())
     shares = np.array([tally(cuts, marks, sample.shares) for sample, marks in views])
     design, is_estimate = views[-1].design(cuts), shares[-1, -1] > shares[0, -1]
@@ -109,5 +116,8 @@ def _distribution(*views: _View) -> tuple[Floats, Array]:
         shares = np.bincount(numbers + 1, masses)[1:]
         return np.flatnonzero(shares).astype(float), shares[shares > 0.0]
     known = ~np.isnan(numbers)
+    if masses.min() == masses.max():  # then a plain sort will do
+        values, counts = np.unique(numbers[known], return_counts=True)
+        return values, counts * masses[0]
     values, places = np.unique(numbers[known], return_inverse=True)
     return values, np.bincount(places, masses[known])

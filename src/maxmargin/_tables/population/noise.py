@@ -13,7 +13,7 @@ from scipy.special import betainc, chdtrc, rel_entr
 from maxmargin._types import Floats, Indices
 
 _LEAST_SHARE = 1e-4  # that stands in for an empty bin's
-_SELDOM_GROUPED = 0.9  # with more groups for each row, it matters little how alike their rows are
+_NEARLY = 0.9  # groups for each row. With more it matters little how alike a group's rows are.
 
 
 class Size(NamedTuple):
@@ -29,6 +29,10 @@ class Size(NamedTuple):
             *(1.0 / float(np.square(one).sum()) for one in (shares, np.bincount(groups, shares)))
         )
 
+    def is_nearly(self, rows: int) -> bool:
+        """Whether so many rows are all but even and independent."""
+        return self.groups >= _NEARLY * rows
+
 
 class Design(NamedTuple):
     """What a sample's size is worth on one scale."""
@@ -41,11 +45,8 @@ class Design(NamedTuple):
         cls, places: Indices, rows: Indices, masses: Floats, groups: Indices, size: Size
     ) -> "Design":
         """Each of `masses` has its row in `rows`, and its bin in `places`."""
-        is_grouped = size.groups < _SELDOM_GROUPED * size.rows
-        if not is_grouped and size.rows >= _SELDOM_GROUPED * len(groups):
-            return cls()
         excess = max(1.0, _variance(rows, places, masses) * size.rows)
-        if not is_grouped or size.groups < 2.0:
+        if not 2.0 <= size.groups < _NEARLY * size.rows:
             return cls(excess)
         between = _variance(groups[rows], places, masses) * size.groups / (size.groups - 1.0)
         likeness = (between / excess - 1.0 / size.rows) / (1.0 / size.groups - 1.0 / size.rows)

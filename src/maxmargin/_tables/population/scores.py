@@ -7,6 +7,7 @@ from maxmargin._tables.columns.scales import Marks, Scale
 from maxmargin._types import Array, Floats
 
 _DECIMALS = 6  # so that rows which are alike have one score, however it was summed
+_HUGE = 1e100  # rounding a greater one could overflow
 
 
 def score_scales(decision: Decision, classes: Array) -> list[Scale]:
@@ -20,6 +21,6 @@ def score_scales(decision: Decision, classes: Array) -> list[Scale]:
 
 def score_marks(decision: Decision, scores: Floats) -> list[Marks]:
     if decision.positive is not None:
-        return [Marks(np.round(scores, _DECIMALS))]
+        return [Marks(np.round(scores.clip(-_HUGE, _HUGE), _DECIMALS))]
     surety = decision.probabilities(scores).max(axis=1)
     return [Marks(decision.choices(scores)), Marks(np.round(surety, _DECIMALS))]

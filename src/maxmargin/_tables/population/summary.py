@@ -41,14 +41,17 @@ class Histogram(NamedTuple):
         return Shares(mixtures.shares[best], self.units)
 
     def fits(self, scale: Scale) -> bool:
-        cuts, shares, units, (excess, likeness) = self
-        are_codes = (cuts >= 0) & (cuts < len(scale.levels or []) - 1) & (cuts % 1.0 == 0.0)
+        cuts = self.cuts.tolist()
         return (
             len(cuts) <= _MOST_CUTS
-            and bool((np.diff(cuts) > 0.0).all() and (scale.levels is None or are_codes.all()))
-            and bool(shares.min() >= 0.0 and abs(shares.sum(axis=1) - 1.0).max() < 1e-6)
-            and units > 0.0
-            and 0.0 <= likeness <= 1.0 <= excess
+            and cuts == sorted(set(cuts))
+            and (
+                scale.levels is None
+                or all(one in range(len(scale.levels) - 1) for one in map(round, cuts))
+            )
+            and all(abs(sum(own) - 1.0) < 1e-6 and min(own) >= 0.0 for own in self.shares.tolist())
+            and self.units > 0.0
+            and 0.0 <= self.design.likeness <= 1.0 <= self.design.excess
         )
 
 

@@ -20,7 +20,7 @@ class Tail(NamedTuple):
     @classmethod
     def both_of(cls, values: Floats, units: Floats) -> list["Tail"]:
         """The low one and the high one, from distinct values in order."""
-        centre = float(np.median(values)) if len(values) else 0.0
+        centre = float(values[(n - 1) // 2] + values[n // 2]) / 2.0 if (n := len(values)) else 0.0
         low, high = values < centre, values > centre
         return [
             cls._of(centre, centre - values[low], units[low]),
@@ -32,10 +32,11 @@ class Tail(NamedTuple):
         """The distances fall."""
         if not len(distances):
             return cls(centre, *_FIRST_GUESS)
-        count = int(units.cumsum().searchsorted(min(_TAIL_UNITS, units.sum() / 2.0))) + 1
-        start = np.append(distances, 0.0)[count - 1 : count + 1].mean()
-        mean = np.average(np.log(distances[:count]) - np.log(start), weights=units[:count])
-        seen = min(float(units[:count].sum()), _TAIL_UNITS)
+        totals = units.cumsum()
+        count = int(totals.searchsorted(min(_TAIL_UNITS, totals[-1] / 2.0))) + 1
+        start = distances[count - 1 : count + 1].sum() / 2.0  # halfway to the next, or the centre
+        mean = units[:count] @ np.log(distances[:count]) / totals[count - 1] - np.log(start)
+        seen = min(float(totals[count - 1]), _TAIL_UNITS)
         return cls(centre, _FIRST_GUESS[0] + seen, _FIRST_GUESS[1] + seen * float(mean))
 
     def chance(self, end: float, value: float) -> float:

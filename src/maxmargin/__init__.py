@@ -6,7 +6,7 @@ The names in `__all__` are the public interface. Modules that start with an unde
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-import_module("maxmargin._forks")  # which must be watching before any fork
+import_module("maxmargin._forks")  # to watch for forks from now on
 
 __all__ = [
     "LinearSVM",

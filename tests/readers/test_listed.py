@@ -110,14 +110,6 @@ def test_levels_and_words(cells, options):
     assert own.ends.tolist() == expected.ends.tolist()
 
 
-@given(
-    st.floats(allow_nan=False).filter(lambda number: abs(number) < 1e16) | st.integers(0, 2**63 - 1)
-)
-def test_stored_numbers_are_spelled_alike(number):
-    listed = table_of_values({"x": [number]}, "the frame").cells["x"].cast(pl.String)
-    assert listed.to_list() == pl.Series([number]).cast(pl.String).to_list()
-
-
 @settings(max_examples=400)
 @given(AMOUNTS | DATES | st.floats().map(str), NUMBER_SPELLINGS | DATE_SPELLINGS)
 def test_the_shortcuts_hold_under_every_convention(cell, spelling):

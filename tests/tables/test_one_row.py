@@ -156,6 +156,7 @@ def test_a_row_that_shows_a_new_convention_is_read_by_it():
         ("joined", pd.Timestamp("2021-03-04 01:00", tz="+01:00"), dt.date(2021, 3, 4)),
         ("joined", pd.NaT, np.datetime64("NaT", "D")),
         ("plan", np.str_("PLUS"), "Plus"),
+        ("plan", b"Plus", "Plus"),
         ("note", None, float("nan")),
     ],
 )
@@ -179,6 +180,41 @@ def test_levels_that_are_stored_dates_match_however_they_print(library):
         model = maxmargin.fit_table(frame, "y", roles={"when": "category"}, C=1.0)
     rows = [{"when": one} for one in (*moments, dt.date(2020, 1, 10), "2020-01-10T10:00")]
     assert model.predict(rows).tolist() == [0, 1, 2, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        [1e-7, 1.5e-5, 1e22],
+        [dt.timedelta(seconds=one) for one in (0.1, 0.7, 90)],
+        [0.0, 1.0, 2.5],
+    ],
+)
+def test_levels_that_are_stored_fractions_match_however_they_print(levels):
+    frame = pl.DataFrame({"x": levels * 20, "y": [0, 1, 2] * 20})
+    model = fit(frame, target="y", roles={"x": "category"}).model
+    model.predict({"x": -0.0})  # which must not be remembered as 0.0
+    for rows in frame, frame.to_dicts(), frame.to_pandas().astype("category"):
+        assert model.predict(rows).tolist() == frame["y"].to_list()
+
+
+def test_without_a_header_keys_are_numbers_in_any_order():
+    X = np.random.default_rng(0).normal(size=(200, 12))
+    frame = pd.DataFrame(X).assign(y=X @ np.arange(12) > 0).set_axis(range(13), axis=1)
+    scores, cells = fit(frame, target="13").model.decision_function, list(enumerate(X[0]))[::-1]
+    for name in int, str, "column_{}".format, lambda j: f"#{j + 1}":
+        assert scores({name(j): cell for j, cell in cells}) == scores(frame)[0]
+    with pytest.raises(ValueError, match="the training table had no header"):
+        scores(dict(zip("abcdefghijkl", X[0], strict=True)))
+    assert scores(pd.DataFrame(X[:1], columns=[*"lkjihgfedcba"])) == scores(frame)[0]
+
+
+def test_a_column_that_is_not_read_can_settle_a_date(members_fit):
+    scores = members_fit.model.decision_function
+    row = ROW | {"joined": "01/02/2021", "seen": "25/03/2021"}
+    assert (
+        scores(row) == scores(pd.DataFrame([row] * 2))[0] == scores(ROW | {"joined": "2021-02-01"})
+    )
 
 
 def test_marks_of_the_fit_apply_to_stored_numbers():
@@ -253,13 +289,15 @@ def serve():
     for rows in forms:
         assert np.array_equal(model.decision_function(rows), expected)
     for job in model.evaluate, maxmargin.fit_table:
-        for data in forms[1], sys.argv[2]:
-            try:
-                job(data)
-            except RuntimeError as error:
-                assert "get_context('spawn')" in str(error)
-            else:
-                raise AssertionError("not refused")
+        assert refused(job, forms[1]) and refused(job, sys.argv[2])
+    assert refused(lambda path: maxmargin.fit_table(path, memory_limit="1GB"), parquet)
+    assert refused(lambda X: maxmargin.LinearSVM().fit(X, np.arange(1000) % 2), fees)
+
+def refused(job, data):
+    try:
+        job(data)
+    except RuntimeError as error:
+        return "get_context('spawn')" in str(error)
 
 def fork_again():
     in_a_child(serve)
@@ -269,15 +307,33 @@ model.predict({"fee": "$1", "age": 2, "joined": "3 May 2021", "plan": "x", "note
 in_a_child(evaluate)  # a dict does not start Polars's threads
 frame = pl.read_csv(sys.argv[2])
 forms = frame, frame.to_pandas(), frame.to_arrow(), frame.to_dicts()
-expected = model.decision_function(frame)
+expected, fees = model.decision_function(frame), frame.select("fee", twice="fee")
+frame.write_parquet(parquet := sys.argv[2] + ".parquet")
 in_a_child(fork_again)
+"""
+IMPORTED_AFTER_A_FORK = """
+import multiprocessing, sys
+import polars as pl
+
+def serve(rows, polars_works):
+    import maxmargin
+    assert len(maxmargin.load(sys.argv[1]).predict(rows)) == 1000
+    assert sys.modules["maxmargin._forks"].polars_works() == polars_works
+
+for polars_works in True, False:
+    cells = {"fee": 1, "age": 2, "joined": "3 May 2021", "plan": "x", "note": "y", "more": 0}
+    rows = pl.DataFrame([cells] * 1000) if polars_works else pl.read_csv(sys.argv[2])
+    child = multiprocessing.get_context("fork").Process(target=serve, args=(rows, polars_works))
+    child.start(), child.join(60), child.kill()
+    assert child.exitcode == 0, polars_works
 """
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists a process's threads")
-def test_a_forked_child_serves_every_form_and_refuses_the_rest(members_fit, tmp_path):
+@pytest.mark.parametrize("program", [AFTER_A_FORK, IMPORTED_AFTER_A_FORK], ids=["early", "late"])
+def test_a_forked_child_serves_every_form_and_refuses_the_rest(members_fit, tmp_path, program):
     paths = tmp_path / "m", tmp_path / "later.csv"
     maxmargin.save(members_fit.model, paths[0])
     members(1000, seed=2).write_csv(paths[1])
-    done = subprocess.run([sys.executable, "-c", AFTER_A_FORK, *paths], capture_output=True)
+    done = subprocess.run([sys.executable, "-c", program, *paths], capture_output=True)
     assert done.returncode == 0, done.stderr.decode()

@@ -109,7 +109,7 @@ class Predictor:
                 "Rows must be a dict, a list of dicts, or a pandas, Polars or Arrow table, not "
                 f"{type(rows).__name__}."
             )
-        if len(rows) == 1:
+        if len(rows) == 1 and self.heading.named:
             return self._records.inputs([only_row(rows, FRAME)], FRAME)
         return self.inputs(table_to_score(rows))
 

@@ -1,11 +1,14 @@
 """Rows given as dicts. Each is read as a table of that one row would be, whatever its company."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from maxmargin._readers.cells.spelling import may_be_ambiguous
-from maxmargin._readers.cells.typed import cell_of, is_nested
+from maxmargin._readers.cells.typed import cell_of, is_nested, spelled
 from maxmargin._readers.tables.listed_tables import heading_table, table_of_values
 from maxmargin._readers.tables.reading import with_spelling_rules
 from maxmargin._readers.text_table import TableOptions, TextTable
@@ -19,6 +22,7 @@ from maxmargin._wording import quoted
 _SOURCE = "the input"
 _MOST_KNOWN, _LONGEST_KNOWN = 100_000, 200  # cells that are remembered, and their length
 _MOST_LAYOUTS = 64
+_NUMBERED = re.compile(r"\D*(\d{1,9})")
 
 
 class RecordReader:
@@ -30,7 +34,7 @@ class RecordReader:
         self._features, self._options = features, options
         self._heading, self._optional = heading, optional
         self._glances = [one.glance(options) for one in features]
-        self._known: dict[tuple[int, type, Any], Any] = {}
+        self._known: dict[tuple[int, type, str], Any] = {}
         self._places = lru_cache(_MOST_LAYOUTS)(self._match)
 
     def inputs(self, rows: Sequence[Mapping[Any, Any]], source: str = _SOURCE) -> Inputs:
@@ -47,7 +51,7 @@ class RecordReader:
         return Inputs.of(zip(self._features, columns, strict=True), len(rows))
 
     def _cells(self, row: Mapping[Any, Any], source: str, number: int) -> list[Any]:
-        """In the order of the features."""
+        """In the order of the features, and then those that the model does not read."""
         if not isinstance(row, Mapping):
             raise TypeError(f"Row {number:,} must be a dict, not {type(row).__name__}.")
         try:
@@ -58,19 +62,31 @@ class RecordReader:
         return [cells[place] for place in places]
 
     def _match(self, keys: tuple[Any, ...]) -> list[int]:
-        """Each feature's place among the keys. An error's text lacks its subject."""
-        table, needed = heading_table(keys or ["?"], ""), [one.name for one in self._features]
+        """The keys' places, in the order of `_cells`. An error's text lacks its subject."""
+        numbered = [_NUMBERED.fullmatch(str(key)) for key in keys]
+        numbers = [int(match[1]) for match in numbered if match]
+        is_numbered = len(numbers) == len(keys)  # then the numbers give their order
+        order = np.argsort(numbers).tolist() if is_numbered else range(len(keys))
+        table = heading_table([keys[place] for place in order] or ["?"], "")
+        if not (self._heading.named or is_numbered):
+            raise ValueError(
+                " has names, but the training table had no header. Give the columns' numbers as "
+                "keys, or a frame with the columns in their order."
+            )
+        needed = [one.name for one in self._features]
         found = match_columns(table, self._heading, needed, self._optional)
-        places = {name: position - 1 for position, name in table.positions.items()}
-        return [places[found[name]] for name in needed]
+        places = {name: order[position - 1] for position, name in table.positions.items()}
+        return [places.pop(found[name]) for name in needed] + list(places.values())
 
     def _values(self, cells: list[Any], source: str, number: int) -> list[Any]:
         values, company = [], None
-        for j, (cell, glance) in enumerate(zip(cells, self._glances, strict=True)):
+        for j, (cell, glance) in enumerate(zip(cells, self._glances, strict=False)):
             value = glance(cell) if glance else None
             if value is None and type(cell) is str:
                 value = self._known.get((j, str, cell))
             if value is None and (feature := self._features[j]).is_scalar:
+                if not is_nested(cell):
+                    cell = cell if type(cell) is str else cell_of(cell)
                 if isinstance(cell, str) and feature.is_spelled and may_be_ambiguous(cell):
                     company = company or self._company(cells, source, number)
                     [value] = self._read(feature, company)
@@ -79,25 +95,28 @@ class RecordReader:
             values.append(value)
         return values
 
-    def _alone(self, j: int, given: Any, source: str, number: int) -> Any:
-        cell = given if type(given) is str or is_nested(given) else cell_of(given)
-        is_usual = type(cell) in (str, int, float, type(None))  # 1 equals 1.0, but is another code
-        if is_usual and (value := self._known.get((j, type(cell), cell))) is not None:
+    def _alone(self, j: int, cell: Any, source: str, number: int) -> Any:
+        text = spelled(cell)  # 1 equals 1.0, and 0.0 equals -0.0, but they may be other levels
+        if (value := self._known.get(key := (j, type(cell), text))) is not None:
             return value
         feature = self._features[j]
         [value] = self._read(feature, _table({feature.name: [cell]}, source, number)).tolist()
-        if is_usual and len(str(cell)) <= _LONGEST_KNOWN:
+        if len(text) <= _LONGEST_KNOWN:
             if len(self._known) >= _MOST_KNOWN:
                 self._known.clear()
-            self._known[j, type(cell), cell] = value
+            self._known[key] = value
         return value
 
     def _company(self, cells: list[Any], source: str, number: int) -> TextTable:
-        """The row's numbers and dates, which may settle what 1,234 or 01/02/2024 is."""
-        pairs = [pair for pair in zip(self._features, cells, strict=True) if pair[0].is_spelled]
-        table = _table({one.name: [cell] for one, cell in pairs}, source, number)
-        table = with_spelling_rules(table, TableOptions())
-        return with_changes(table, {one.name: one for one, _ in pairs}, self._options)
+        """The cells of the row that may settle what 1,234 or 01/02/2024 is."""
+        features = {one.name: one for one in self._features if one.is_spelled}
+        own = zip(self._features, cells, strict=False)
+        columns = {one.name: [cell] for one, cell in own if one.is_spelled}
+        for place, cell in enumerate(cells[len(self._features) :]):
+            if not is_nested(cell):
+                columns[f" {place}"] = [cell]  # no column's name starts with a space
+        table = with_spelling_rules(_table(columns, source, number), TableOptions())
+        return with_changes(table, features, self._options)
 
     def _read(self, feature: Feature, table: TextTable) -> Values:
         return feature.read(Cells(table, feature.name, self._options))

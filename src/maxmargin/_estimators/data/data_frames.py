@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from maxmargin._forks import require_polars
 from maxmargin._types import ArrayLike
 
 
@@ -25,6 +26,8 @@ def float_types(X: ArrayLike) -> list[type]:
 @contextmanager
 def naming_bad_columns(X: ArrayLike) -> Iterator[None]:
     """If validating a frame fails, blame its first column that does not hold numbers."""
+    if _is_frame(X) and type(X).__module__.startswith("polars."):
+        require_polars("Converting a Polars frame to an array")
     try:
         yield
     except (TypeError, ValueError) as error:

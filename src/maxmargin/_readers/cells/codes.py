@@ -9,6 +9,7 @@ PADDED_OR_LONG, VERSION_LIKE = r"^0\d|^\d{16,}$", r"^\d+\.[12]0$"
 
 TYPESET = dict(zip("\u2018\u2019\u201c\u201d\u2013\u2212", "''\"\"--", strict=True))
 _POINT_ZERO = r"^(-?\d+)\.0*$"
+_WITH_IDLE_ZEROS = r"^(?:\+|(-))?0*([^\D0]\d*|0)(?:(\.\d*[1-9])0*|\.0*)?$"
 _LEAST_PADDED = 0.05  # among cells of several widths, a smaller share is taken for slips
 
 
@@ -25,7 +26,7 @@ def category_keys(words: pl.Series, known: Collection[str] | None = None) -> pl.
     written = written.str.replace_many(TYPESET)
     # As text, since a float would merge long IDs. 1,234 keeps its comma, which may mark thousands.
     written = written.str.replace(r"^([-+]?\d+),(\d\d?|\d{4,})$", "${1}.${2}")
-    keys = written.str.replace(r"^(?:\+|(-))?0*(\d+)(?:(\.\d*[1-9])0*|\.0*)?$", "${1}${2}${3}")
+    keys = written.str.replace(_WITH_IDLE_ZEROS, "${1}${2}${3}")
     if not keys.equals(written):
         written = written.str.replace(r"^\+(\d+(?:\.\d*)?)$", "${1}")
         if known is None:

@@ -20,7 +20,7 @@ import polars as pl
 from maxmargin._readers.cells.patterns import compiled, template
 from maxmargin._readers.cells.typed import spelled
 
-_FLOAT = re.compile(r"(?ai)[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|infinity|nan)")
+_FLOAT = re.compile(r"(?ai)[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|inf|infinity|nan)")
 _ISO_DATE = re.compile(r"(?a)(\d{1,4})-(\d\d?)-(\d\d?)")
 _DAYS_IN_400_YEARS, _EPOCH = 146_097, date(1970, 1, 1).toordinal()
 _TEXT, _NUMBERS = pl.String(), pl.Float64()

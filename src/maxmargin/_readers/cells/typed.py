@@ -20,6 +20,8 @@ def cell_of(value: Any) -> str | float | None:
         return value if value == value else None
     if value is None or type(value).__name__ in _ABSENT:
         return None
+    if isinstance(value, bytes):  # as pandas reads it
+        return cell_of(value.decode(errors="replace"))
     if isinstance(value, np.datetime64 | np.timedelta64):
         return cell_of(value.astype(f"{value.dtype.kind}8[us]").item())
     if isinstance(value, timedelta):
@@ -34,7 +36,7 @@ def cell_of(value: Any) -> str | float | None:
 
 
 def is_nested(value: Any) -> bool:
-    return isinstance(value, Collection) and not isinstance(value, str)
+    return isinstance(value, Collection) and not isinstance(value, str | bytes)
 
 
 class _Fixed(float):
@@ -47,9 +49,4 @@ class _Fixed(float):
 
 
 def spelled(cell: str | float) -> str:
-    """A number as Polars spells it."""
-    if isinstance(cell, _Fixed):
-        return cell.digits
-    if isinstance(cell, float) and 1e-5 <= abs(cell) < 1e-4:
-        return np.format_float_positional(cell)
-    return repr(cell).replace("e-0", "e-") if isinstance(cell, float) else str(cell)
+    return cell.digits if isinstance(cell, _Fixed) else str(cell)

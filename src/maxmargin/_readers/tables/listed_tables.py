@@ -24,7 +24,7 @@ def columns_of(frame: Any) -> list[tuple[Any, list[Any] | None]]:
     """Each column's label and values. One that a table leaves out has None."""
     if isinstance(frame, pl.DataFrame):
         labels, types = frame.columns, frame.dtypes
-        columns = [None if is_opaque(one.dtype) else one.to_list() for one in frame.get_columns()]
+        columns = list(map(_polars_values, frame.get_columns()))
     elif is_pandas(frame):
         labels, types = frame.columns.tolist(), frame.dtypes.tolist()
         columns = frame.to_numpy(object).T.tolist()
@@ -32,11 +32,21 @@ def columns_of(frame: Any) -> list[tuple[Any, list[Any] | None]]:
         frame = without_index(frame)
         labels, types = frame.column_names, frame.schema.types
         lists = (one.to_pylist() for one in frame.columns)
-        columns = [None if any(map(is_nested, one)) else one for one in lists]
+        columns = [None if any(map(_is_opaque, one)) else one for one in lists]
     return [
         (label, _as_singles(one) if one and is_single(dtype) else one)
         for label, dtype, one in zip(labels, types, columns, strict=True)
     ]
+
+
+def _polars_values(column: pl.Series) -> list[Any] | None:
+    if column.dtype == pl.Time:  # whose text has no fraction of a second
+        column = column.cast(pl.String)
+    return None if is_opaque(column.dtype) else column.to_list()
+
+
+def _is_opaque(value: Any) -> bool:
+    return is_nested(value) or isinstance(value, bytes)
 
 
 def _as_singles(values: list[Any]) -> list[Any]:

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 import polars as pl
 
+from maxmargin._forks import require_polars
 from maxmargin._readers.sources import DataSource
 from maxmargin._readers.tables.parquet_folders import parts_of
 from maxmargin._readers.tables.typed_columns import ROW_NUMBERS, as_text, is_opaque, typed_table
@@ -74,6 +75,7 @@ def parquet_tables(source: DataSource) -> Iterator[TextTable]:
 @contextmanager
 def parquet_pieces(source: DataSource, size: int) -> Iterator[list[Piece]]:
     """Each holds about this many bytes."""
+    require_polars(f"Reading {source.name}")
     pieces: list[Piece] = []
     columns: dict[str, bool] = {}  # whether each is opaque
     total = 0

@@ -77,7 +77,7 @@ def table_of_frame(frame: Any, options: TableOptions | None = None) -> TextTable
 
 def table_to_score(frame: Any) -> TextTable:
     """As `table_of_frame`, but in lists where Polars would be slower or would hang."""
-    if polars_works() and prod(frame.shape) > _LISTED_CELLS:
+    if prod(frame.shape) > _LISTED_CELLS and polars_works():
         return table_of_frame(frame)
     return with_spelling_rules(table_of_columns(columns_of(frame), FRAME), TableOptions())
 

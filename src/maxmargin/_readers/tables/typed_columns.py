@@ -44,7 +44,8 @@ def typed_table(frame: Any, source: str, first_row: int = 1) -> TextTable:
     for position, name in positions.items():
         column = frame.to_series(position - 1)
         if column.dtype == pl.Duration:
-            column = column.alias("span").dt.total_microseconds() / 1e6
+            micros = column.alias("span").dt.total_microseconds()
+            column = micros / (0 * micros + 1e6)  # by a constant, Polars would round twice
         if column.dtype.is_numeric() or position in boxed:
             typed.add(name)
         columns.append((column if name in typed else column.cast(pl.String)).alias(name))

@@ -39,7 +39,8 @@ MISSING_LEVEL = "(missing)"
 _FEW_LEVELS = 50
 _LEAST_LEVEL_ROWS = 5
 # A date, with a time's digits apart from any zeros at its end. A key has no spaces.
-_MOMENT = re.compile(r"^(\d{4}-\d\d-\d\d)t?([\d:.]*?)[0:.]*(?=$|[-+])")
+_MOMENT = re.compile(r"^(\d{4}-\d\d-\d\d)t?([\d:.]{0,18}?)[0:.]{0,18}(?=$|[-+])")
+_FRACTION = re.compile(r"(?a)-?\d+(?:\.\d+|(?:\.\d+)?e[-+]\d+)")
 
 
 @dataclass(frozen=True)
@@ -180,9 +181,11 @@ class Category(Feature):
     def read(self, cells: Cells) -> Indices:
         keys = cells.keys_among(self._places)
         codes = codes_of(keys, self._places)
-        if self._moments and (codes < 0).any():
-            moments = [self._moments.get(_as_moment(key), -1) for key in keys.to_list()]
-            codes = np.where(codes < 0, moments, codes)
+        if self._printed and len(unseen := np.flatnonzero(codes < 0)):
+            texts = keys.to_list()
+            found = {key: self._printed.get(_as_stored(key), -1) for key in set(texts)}
+            codes = codes.copy()
+            codes[unseen] = [found[texts[row]] for row in unseen]
         return codes
 
     @lazy
@@ -190,9 +193,10 @@ class Category(Feature):
         return places_of(self.keys)
 
     @lazy
-    def _moments(self) -> dict[str, int]:
-        """Levels that are dates. Each library prints a stored one with its own number of zeros."""
-        return {_as_moment(key): code for key, code in self._places.items() if _MOMENT.match(key)}
+    def _printed(self) -> dict[str, int]:
+        """The levels that are dates or fractions, which each library prints in its own way."""
+        own = (key for key in self.keys if _MOMENT.match(key) or _FRACTION.fullmatch(key))
+        return {_as_stored(key): self._places[key] for key in own}
 
     def gaps(self, cells: Cells, values: Indices) -> int:
         if self.has_gaps:
@@ -242,8 +246,8 @@ class Category(Feature):
         return [*self.spellings(options), "an unseen level"]
 
 
-def _as_moment(key: str) -> str:
-    return _MOMENT.sub(r"\1\2", key)
+def _as_stored(key: str) -> str:
+    return f"{float(key):.14e}" if _FRACTION.fullmatch(key) else _MOMENT.sub(r"\1\2", key)
 
 
 def _common_levels(codes: Indices, counts: Floats | None) -> Indices:

@@ -54,7 +54,8 @@ def test_examples_run_and_print_what_they_say(page, tmp_path, monkeypatch, capsy
         shutil.copy(request.getfixturevalue("data_folder") / "tables" / table, tmp_path)
     if "python examples/customers.py" in text_of(page):
         runpy.run_path(ROOT / "examples" / "customers.py", run_name="__main__")
-        check_transcripts(page)
+        if TRANSCRIPT.search(text_of(page)):
+            check_transcripts(page)
     program = "\n".join(EXAMPLE.findall(text_of(page)))
     if "onnxruntime" in program:
         pytest.importorskip("onnx")

@@ -21,9 +21,9 @@ _MANY = (
     0.2  # a share of the rows that is worth a warning however few they are, if none was expected
 )
 _RISE = 2.0  # times the expected share, which is a large rise
-# The power law overstates most tails, so its chances may be this many times the usual level.
-_FAR_LENIENCE = 10.0
-_WORTH_A_NOTE = 0.05  # the chance of a far number
+# A far number gets a note below this chance. A table longer than the training table is bound to
+# have some, so there it takes a chance below so many times the level of a warning.
+_WORTH_A_NOTE, _NOTE_LEVELS = 0.05, 50.0
 _LARGE_CARRY = 1.0  # in log-odds
 
 
@@ -84,20 +84,18 @@ def has_moved_on(column: Watched, company: Company) -> bool:
 
 def _of_number(column: Watched, number: Number, company: Company) -> Iterator[Remark]:
     chances = {value: company.chance(number, value) for value in (column.lowest, column.highest)}
-    far_level = _FAR_LENIENCE * company.level
     if column.moves_on and column.past_the_end:
         chance, moved = chances.pop(column.highest), has_moved_on(column, company)
         if moved or chance < _WORTH_A_NOTE:
-            yield _of_later_dates(column, number, company.slope, moved or chance < far_level)
+            yield _of_later_dates(column, number, company.slope, moved or chance < company.level)
         if not number.are_far(np.array(column.lowest)) or column.lowest > number.low:
             return
     if not column.strangers:
         return
     farthest = min(chances, key=chances.__getitem__)
-    is_warning = chances[farthest] < far_level or company.has_risen(column.strangers)
-    # A table longer than the training table is bound to have far values in some of its columns.
+    is_warning = chances[farthest] < company.level or company.has_risen(column.strangers)
     is_long = company.rows > company.shift.then.units
-    if is_warning or chances[farthest] < (5.0 * far_level if is_long else _WORTH_A_NOTE):
+    if is_warning or chances[farthest] < (_NOTE_LEVELS * company.level if is_long else _WORTH_A_NOTE):
         first = [number.spelled(farthest)] if chances[farthest] < 1.0 else []
         yield Remark(
             _of_strangers(column, list(dict.fromkeys([*first, *column.examples]))), is_warning

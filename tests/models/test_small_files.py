@@ -175,6 +175,43 @@ def test_a_wrong_form_is_refused_in_little_memory(form, message, path):
         tracemalloc.stop()
 
 
+@pytest.mark.parametrize(
+    ("entries", "classes", "message"),
+    [
+        (2**30, {"array": ["0.npy"]}, "more entries than"),
+        (2**30, {"array": ["9.npy"]}, "more entries than"),
+        (2**16, {"objects": ["O", [{"array": ["9.npy"]}] * 100]}, "used twice"),
+        (2**16, {"tuple": {"array": ["9.npy"]}}, "no list of parts"),
+        (2**16, {"dict": [{"array": ["9.npy"]}]}, "unknown kind"),
+    ],
+)
+@pytest.mark.usefixtures("lasso")
+def test_a_few_bytes_do_not_become_many_values(entries, classes, message, path):
+    def edit(header):
+        header["packed"]["9.npy"] = ["<f8", [entries], "C"]
+        header["state"]["classes_"] = classes
+
+    rewrite(path, edit, {"9.npy.runs.gz": gzip.compress(block(1, [2**16], [0]))})
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match=f"damaged.*{message}"):
+            load(path)
+        assert tracemalloc.get_traced_memory()[1] < 1e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_past_the_limit_on_entries_only_weights_are_packed(path, monkeypatch):
+    monkeypatch.setattr(archive, "MAX_PACKED_ENTRIES", 10)
+    y = TARGETS["two"]
+    svm = LinearSVM().fit(WIDE, y, prior=LinearSVM().fit(WIDE, y))
+    for model in Perceptron(average=True).partial_fit(WIDE, y, classes=[False, True]), svm:
+        save(model, path)
+        assert path.stat().st_size < 20_000
+        assert sum(name.endswith(".gz") for name in zipfile.ZipFile(path).namelist()) == 2
+    assert_same_bits(load(path).support_, svm.support_)
+
+
 def test_the_limit_counts_the_arrays_unpacked(lasso, path, monkeypatch):
     monkeypatch.setattr(archive, "MAX_BYTES", lasso.coef_.nbytes)
     assert path.stat().st_size < archive.MAX_BYTES

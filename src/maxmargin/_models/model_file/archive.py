@@ -1,6 +1,7 @@
 """The model file: a zip archive of `model.json` and NumPy arrays, with no pickle."""
 
 import json
+import math
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +26,9 @@ from maxmargin._types import Array
 VERSION = 2
 MAX_BYTES = 1 << 34
 MAX_HEADER_BYTES = 1 << 28
+# In all the packed arrays but the weights. A few bytes can stand for any number of entries, and
+# checking them takes several times their memory.
+MAX_PACKED_ENTRIES = 1 << 25
 _HEADER = "model.json"
 
 # How data reaches the estimator. A dict is the state of a table model, which its own module checks.
@@ -56,8 +60,8 @@ def write_archive(
         "state": {name: encode(value, arrays) for name, value in state.items()},
         "layout": encode(layout, arrays),
     }
-    packed = {name: Form.of(array) for name, array in arrays.items() if is_worth_packing(array)}
-    header["packed"] = packed
+    forms = {name: Form.of(array) for name, array in arrays.items() if is_worth_packing(array)}
+    header["packed"] = packed = _within_limit(forms, header["state"])
     # A bare ZipInfo has a fixed date, so that equal models give equal files.
     with zipfile.ZipFile(stream, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, allow_nan=False))
@@ -118,6 +122,8 @@ def _read_archive(stream: BinaryIO) -> tuple[StoredEstimator, StoredLayout]:
             )
         packed = {name: Form.checked(*form) for name, form in header.get("packed", {}).items()}
         _check_size(archive, packed)
+        if _within_limit(packed, header["state"]) != packed:
+            raise ValueError("its packed arrays have more entries than the model has use for")
         arrays = _read_arrays(archive, packed)
 
     model = restore(
@@ -129,6 +135,20 @@ def _read_archive(stream: BinaryIO) -> tuple[StoredEstimator, StoredLayout]:
     if not isinstance(layout, SvmlightLayout | dict | None):
         raise ValueError("the layout does not fit the model")
     return model, layout
+
+
+def _within_limit(forms: dict[str, Form], state: dict[str, Any]) -> dict[str, Form]:
+    """Those that may be packed, given the estimator's state as the header has it."""
+    prior = state.get("_prior", {}).get("tuple", ())
+    weights = [state.get("coef_"), state.get("_latest"), *prior[2:3]]
+    room, kept = MAX_PACKED_ENTRIES, {}
+    for name, form in forms.items():
+        is_matrix = np.dtype(form.dtype).kind == "f" and len(form.shape) == 2
+        is_weights = is_matrix and {"array": [name]} in weights
+        entries = 0 if is_weights else math.prod(form.shape)
+        if entries <= room:
+            room, kept[name] = room - entries, form
+    return kept
 
 
 def _packed_name(name: str) -> str:

@@ -70,13 +70,15 @@ def encode(value: Any, arrays: dict[str, Array]) -> Any:
     raise TypeError(f"A model file cannot hold {value!r}, of type {type(value).__name__}.")
 
 
-def decode(data: Any, arrays: Mapping[str, Array]) -> Any:
-    """The value that `encode` was given."""
+def decode(data: Any, arrays: dict[str, Array]) -> Any:
+    """The value that `encode` was given. Its arrays are taken out of `arrays`."""
     if isinstance(data, list):
         return [decode(item, arrays) for item in data]
     if not isinstance(data, dict):
         return data
     [(kind, parts)] = data.items()
+    if not isinstance(parts, list):
+        raise ValueError(f"{kind!r} has no list of parts")
     match kind, decode(parts, arrays):
         case "scalar", [array]:
             return array[()]
@@ -84,14 +86,16 @@ def decode(data: Any, arrays: Mapping[str, Array]) -> Any:
             return float(text)
         case "tuple", items:
             return tuple(items)
-        case "dict", pairs:
+        case "dict", pairs if all(isinstance(pair, list) for pair in pairs):
             return dict(pairs)
         case "objects", ["O", [tuple(), *_] as items]:  # np.array would make rows of them
             return np.fromiter(items, object)
         case "objects", ["O" | "T" as dtype, items]:
             return np.array(items, dtype=dtype)
         case "array", [name]:
-            return arrays[name]
+            if name not in arrays:
+                raise ValueError(f"the array {name!r} is absent, or is used twice")
+            return arrays.pop(name)
         case "csr_array" | "csr_matrix", [values, indices, indptr, *shape]:
             matrix = getattr(sparse, kind)((values, indices, indptr), shape=tuple(shape))
             matrix.check_format(full_check=True)

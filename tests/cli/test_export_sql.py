@@ -172,6 +172,11 @@ def test_features_without_names_are_refused():
     assert "this model's features have none" in refusal("export m --format sql")
 
 
+def test_a_long_query_for_postgres_comes_with_advice():
+    with pytest.warns(UserWarning, match="SET jit = off"):
+        sql_of(with_weights(np.ones((1, 300))), "postgres")
+
+
 def test_limits_count_only_the_weights_in_use(monkeypatch):
     with pytest.raises(ValueError, match=r"needs 1,700 columns at once.*PostgreSQL is 1,664"):
         sql_of(with_weights(np.ones((1, 1700))), "postgres")

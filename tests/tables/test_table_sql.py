@@ -152,9 +152,10 @@ def test_a_table_of_values_on_any_axes_is_interpolated(order, dialect):
 
 def test_dates_of_any_type_and_iso_text_with_offsets(dialect):
     frame, model = of_seasons()
-    when, frame = pl.col("when"), frame[:6]
+    when, frame = pl.col("when"), frame[:10]
     text = ["2023-03-04", " 2023-03-04T23:59:59.999999Z", "2023-03-04 01:02:03.5+05:30"]
     text += ["2023-03-04 13:14", "n/a", ""]
+    text += [f"2023-03-04 01:02:03{zone}" for zone in ("+01", ".25-0330", " +01:00", " UTC")]
     in_tokyo = when.dt.replace_time_zone("Asia/Tokyo")
     for column in when.cast(pl.Date), in_tokyo, pl.Series("when", text):
         assert_reproduced(model, frame.with_columns(column), dialect)
@@ -178,11 +179,27 @@ def test_marks_among_numbers_and_dates(dialect):
 
 @pytest.mark.parametrize(
     ("column", "cell"),
-    [("age", "12 or so"), ("age", "1,200"), ("age", np.inf), ("joined", "3/4/21"), ("joined", 2e4)],
+    [("age", "12 or so"), ("age", "1,200"), ("age", np.inf), ("joined", "3/4/21"), ("joined", 2e4)]
+    + [("joined", f"2021-03-04 1:00{end}") for end in (" PM", ":00 EST")],
 )
 def test_a_cell_that_cannot_be_read_stops_the_query(column, cell, dialect):
     with pytest.raises(Exception, match=f'Column "{column}" holds what is no'):
         scored(of_members(), members(1).with_columns(pl.Series(column, [cell])), dialect)
+
+
+def test_a_day_that_does_not_exist_stops_the_query(dialect):
+    with pytest.raises(Exception, match="2021-02-30"):
+        scored(of_members(), members(1).with_columns(joined=pl.lit("2021-02-30")), dialect)
+
+
+def test_a_number_may_be_stored_as_a_boolean(dialect):
+    model = quick(cells([0, 1] * 20).with_columns(y=np.arange(40) % 4 > 0))
+    assert_reproduced(model, cells([True, False, None]), dialect, rows=cells([1, 0, None]))
+
+
+def test_a_float_of_32_bits_counts_as_its_digits_in_duckdb():
+    frame = members(20).with_columns(pl.col("fee").round(2).cast(pl.Float32))
+    assert_reproduced(of_members(), frame, "duckdb")
 
 
 def test_an_absent_column_is_an_error_and_not_a_text(dialect):
@@ -196,6 +213,10 @@ def test_levels_match_in_any_case_and_spacing(gap, dialect):
     spellings = ["  gOLD\tPlan ", "goldplan", "Gold\xa0plan", "ZÜRICH \u2013 ÖST", "zürich-öst"]
     spellings += ["Zu\u0308rich-O\u0308st", "n  a", "NA", " n/A ", "", "IT\u2019S", "οδος", "İZMIR"]
     assert_reproduced(model, cells([*spellings, "\ufb01n", "FIN", "Gold", None]), dialect)
+
+
+def test_a_capital_that_is_another_letter_makes_another_level(dialect):
+    assert_reproduced(with_levels("Maße", "Kilo"), cells(["Masse", "MASSE", "maße"]), dialect)
 
 
 def test_a_usual_mark_may_be_a_level(dialect):
@@ -217,13 +238,20 @@ def test_a_usual_mark_may_be_a_level(dialect):
         (["1", "0"], [True, False]),
         (["8:30", "17:00"], [time(8, 30), time(17)]),
         (["2024-01-01", "2024-02-01"], [datetime(2024, 1, 1), datetime(2024, 2, 1)]),
+        (["2024-01-01", "2024-02-01"], ["2024-01-01T00:00:00", "2024-02-01 00:00:00.000000"]),
     ],
     ids=str,
 )
 def test_levels_that_were_loaded_as_another_type(levels, stored, dialect):
-    if dialect == "sqlite" and isinstance(stored[0], time):
-        stored = list(map(str, stored))  # it has no type for them
     assert_reproduced(with_levels(*levels), cells(stored), dialect, rows=cells(levels))
+
+
+@pytest.mark.parametrize("zone", [None, "UTC", "Asia/Tokyo"])
+def test_levels_that_are_moments_match_in_any_time_zone(zone, dialect):
+    moments = [datetime(2024, 1, 1, 8) + timedelta(9 * k, microseconds=k) for k in range(24)]
+    frame = cells(moments).with_columns(pl.col("c").dt.replace_time_zone(zone))
+    seen = pl.concat([frame[1:-1:2]] * 5).with_columns(y=np.arange(55) % 3 > 0)
+    assert_reproduced(quick(seen, roles={"c": "category"}), frame, dialect)
 
 
 def test_numerals_are_one_level_unless_the_training_table_kept_them_apart(dialect):

@@ -35,16 +35,25 @@ def is_mark(query: "Query", text: str, marks: Iterable[str]) -> str:
 
 
 def numbers(
-    query: "Query", column: str, marks: Collection[str] = (), gap_numbers: Collection[float] = ()
+    query: "Query",
+    column: str,
+    marks: Collection[str] = (),
+    gap_numbers: Collection[float] = (),
+    groups_by_points: bool = False,
 ) -> str:
     """NULL is a gap if the empty text is among the marks."""
     cell = query.column(column)
-    value, text = query.as_double(cell), trimmed(query, cell)
+    value, text = query.dialect.number.format(cell), trimmed(query, cell)
     if finite := sorted(filter(math.isfinite, gap_numbers)):
         value = query.case(
             [(f"{value} IN ({', '.join(map(query.number, finite))})", "NULL")], value
         )
     branches = [(query.dialect.is_number.format(cell), value)]
+    if groups_by_points:  # the model reads 1.200 as 1200, and the database would not
+        is_grouped = (
+            f"{query.dialect.is_text.format(cell)} AND SUBSTR({text}, LENGTH({text}) - 3, 1) = '.'"
+        )
+        branches.insert(0, (is_grouped, _failure(query, column, "plain number", cell)))
     if marks:
         infinite = [str(one) for one in gap_numbers if math.isinf(one)]
         spelled = [*marks, "-nan", *infinite, *(f"{one}inity" for one in infinite)]
@@ -52,9 +61,19 @@ def numbers(
     return query.let("number", query.case(branches, _failure(query, column, "finite number", cell)))
 
 
+def moment(query: "Query", text: str) -> str:
+    """Text as the dialect's `is_moment` and `seconds` take it."""
+    text = f"UPPER({text})"
+    for old, new in (" UTC", "Z"), (" +", "+"), (" -", "-"):
+        text = f"REPLACE({text}, '{old}', '{new}')"
+    text = query.let("moment", text)
+    mended = query.dialect.moment.format(text)
+    return text if mended == text else query.let("moment", mended)
+
+
 def days(query: "Query", column: str, marks: Collection[str]) -> str:
     """Since 1970."""
-    text = query.let("moment", f"UPPER({trimmed(query, query.column(column))})")
+    text = moment(query, trimmed(query, query.column(column)))
     dates = [mark for mark in marks if re.fullmatch(r"\d{4}-\d\d-\d\d", mark)]
     seconds = query.dialect.seconds.format(text)
     branches = [

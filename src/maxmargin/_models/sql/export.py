@@ -1,6 +1,7 @@
 """A model's query, once SQLite has shown that it answers as the model does."""
 
 import sqlite3
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from maxmargin._models.sql.query import Query, Written, too_large
 from maxmargin._types import Array, Floats, Mask
 
 MAX_WEIGHTS = 50_000  # SQLite's time to prepare a query grows as the square of its constants
+_LONG = 100_000  # characters
 
 
 class Probe(NamedTuple):
@@ -90,6 +92,8 @@ def checked_sql(
             f"SQLite {sqlite3.sqlite_version} does not reproduce the model's "
             f"{' or '.join(wrong)}, so nothing was written."
         )
+    if dialect.advice_if_long and len(written.sql) > _LONG:
+        warnings.warn(dialect.advice_if_long, stacklevel=2)
     return written.sql
 
 

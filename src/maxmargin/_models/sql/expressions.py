@@ -55,9 +55,6 @@ class Expressions:
     def as_text(self, value: str) -> str:
         return self._spelled("CAST({0} AS TEXT)", value)
 
-    def as_double(self, value: str) -> str:
-        return self._spelled("CAST({0} AS DOUBLE)", value)
-
     def joined(self, operands: Sequence[str], operator: str) -> str:
         return _grouped(operands, lambda some: f"({operator.join(some)})")
 

@@ -7,9 +7,11 @@ looks up those spellings of the levels that this leaves apart from their keys.
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from maxmargin._models.sql.cells import HARD_SPACE, SPACES, is_mark, lowered, trimmed
+from maxmargin._models.sql.cells import HARD_SPACE, SPACES, is_mark, lowered, moment, trimmed
 from maxmargin._readers.cells.codes import TYPESET
 from maxmargin._tables.columns.cells import MISSING
 
@@ -22,6 +24,8 @@ _DIGITS = "'0123456789'"
 _NUMERAL = re.compile(r"[-+]*[0-9]+\.?[0-9]*")
 _SHORTEST_NUMERAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?")
 _FLOAT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:.*)?")
+_TICK = 5e-7  # seconds: half of the least step between two stored dates
 _FEWEST_DIGITS, _MOST_DIGITS = 15, 17  # that a database gives a float as text
 
 
@@ -46,6 +50,8 @@ def keys_in_sql(
         codes = sorted(one for one in numerals if not _SHORTEST_NUMERAL.fullmatch(one))
         aliases = {f"{one}.0": one for one in codes if "." not in one} | aliases
         aliases, otherwise = aliases | {one: one for one in codes}, _shortest(query, key)
+    if instants := _instants(spellings):
+        otherwise = _by_instant(query, text, instants, otherwise)
     found = query.lookup(key, {one: query.text(own) for one, own in aliases.items()}, otherwise)
     return key if found == key else query.let("level", found)
 
@@ -78,7 +84,8 @@ def _other_forms(spelling: str) -> Iterator[str]:
     yield spelling
     if not spelling.isascii():
         for case in str, str.lower, str.upper, str.title, str.capitalize, str.swapcase:
-            yield from (unicodedata.normalize(form, case(spelling)) for form in ("NFC", "NFD"))
+            if _caseless(other := case(spelling)) == _caseless(spelling):  # SS is not ß
+                yield from (unicodedata.normalize(form, other) for form in ("NFC", "NFD"))
     elif _FLOAT.fullmatch(spelling):
         value = float(spelling)
         is_short = len(repr(value)) <= _FEWEST_DIGITS and "e" not in repr(value)
@@ -86,12 +93,36 @@ def _other_forms(spelling: str) -> Iterator[str]:
             yield repr(value)
             for printed in f"{value:.{_FEWEST_DIGITS}g}", f"{value:.{_MOST_DIGITS}g}":
                 yield from (printed, re.sub(r"^(-?\d+)(?=e|$)", r"\1.0", printed))
-    elif re.fullmatch(r"\d\d?:\d\d", spelling):
-        yield f"{spelling:0>5}:00"
-    elif moment := re.fullmatch(
-        r"(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d)(:\d\d)?(?:\.0+)?)?", spelling
-    ):
-        yield f"{moment[1]} {moment[2] or '00:00'}{moment[3] or ':00'}"
+    elif time := re.fullmatch(r"(\d\d?:\d\d)(:\d\d)?", spelling):
+        yield from (f"{time[1]:0>5}{time[2] or ':00'}{end}" for end in ("", ".000", ".000000"))
+
+
+def _caseless(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower()
+
+
+def _instants(spellings: Mapping[str, str]) -> dict[float, str]:
+    """The key of each level that is a date, by its seconds since 1970, unless that is in doubt."""
+    claims: dict[float, set[str]] = {}
+    for spelling in filter(_MOMENT.fullmatch, spellings):
+        with suppress(ValueError):
+            when = datetime.fromisoformat(spelling)
+            seconds = when.replace(tzinfo=when.tzinfo or UTC).timestamp()
+            claims.setdefault(seconds, set()).add(spellings[spelling])
+    return {seconds: min(own) for seconds, own in sorted(claims.items()) if len(own) == 1}
+
+
+def _by_instant(query: "Query", text: str, instants: Mapping[float, str], otherwise: str) -> str:
+    """A database prints a stored date in a form and a time zone of its own."""
+    iso = moment(query, text)
+    is_moment, seconds = query.dialect.is_moment.format(iso), query.dialect.seconds.format(iso)
+    seconds = query.let("seconds", query.case([(is_moment, seconds)]))
+    keys = (
+        query.case([(f"ABS({seconds} - {query.number(at)}) < {_TICK}", query.text(key))])
+        for at, key in instants.items()
+    )
+    cuts = [at - _TICK for at in instants][1:]
+    return f"COALESCE({query.between(seconds, cuts, list(keys))}, {otherwise})"
 
 
 def _shortest(query: "Query", text: str) -> str:

@@ -192,6 +192,15 @@ def test_a_day_that_does_not_exist_stops_the_query(dialect):
         scored(of_members(), members(1).with_columns(joined=pl.lit("2021-02-30")), dialect)
 
 
+def test_a_point_that_marks_thousands_is_not_taken_for_decimals(dialect):
+    amounts = [f"{k}.{k:03},50" for k in range(1, 41)]
+    model = quick(cells(amounts).with_columns(y=np.arange(40) // 30))
+    assert_reproduced(model, cells([1.125, 1200.0]), dialect)
+    assert_reproduced(model, cells(["1200", "950.5", ""]), dialect)
+    with pytest.raises(Exception, match=r'"c" holds what is no plain number: 1\.200'):
+        scored(model, cells(["1.200"]), dialect)
+
+
 def test_a_number_may_be_stored_as_a_boolean(dialect):
     model = quick(cells([0, 1] * 20).with_columns(y=np.arange(40) % 4 > 0))
     assert_reproduced(model, cells([True, False, None]), dialect, rows=cells([1, 0, None]))

@@ -310,7 +310,7 @@ class Number(Feature):
     def sql(self, query: "Query", options: TableOptions) -> str:
         """Its values, with NULL where they are missing."""
         words, numbers = self.gap_words(options), self.gap_numbers(options)
-        return sql_cells.numbers(query, self.name, words, numbers)
+        return sql_cells.numbers(query, self.name, words, numbers, self.spelling.thousands == ".")
 
     def probe(
         self, rows: int, options: TableOptions, rng: np.random.Generator

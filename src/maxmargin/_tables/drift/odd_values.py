@@ -95,7 +95,9 @@ def _of_number(column: Watched, number: Number, company: Company) -> Iterator[Re
     farthest = min(chances, key=chances.__getitem__)
     is_warning = chances[farthest] < company.level or company.has_risen(column.strangers)
     is_long = company.rows > company.shift.then.units
-    if is_warning or chances[farthest] < (_NOTE_LEVELS * company.level if is_long else _WORTH_A_NOTE):
+    if is_warning or chances[farthest] < (
+        _NOTE_LEVELS * company.level if is_long else _WORTH_A_NOTE
+    ):
         first = [number.spelled(farthest)] if chances[farthest] < 1.0 else []
         yield Remark(
             _of_strangers(column, list(dict.fromkeys([*first, *column.examples]))), is_warning

@@ -13,6 +13,6 @@ show() {
 python "$examples/customers.py"
 show maxmargin fit customers.csv --target left -o churn.model --report churn.html
 show maxmargin explain churn.model new.csv --row 1
-show maxmargin predict churn.model new.csv -o calls.csv
+show maxmargin predict churn.model new.csv --reasons 2 -o calls.csv
 show head -4 calls.csv
 printf '\nThe report is %s/churn.html\n' "$PWD"

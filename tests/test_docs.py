@@ -71,7 +71,7 @@ def test_examples_run_and_print_what_they_say(page, tmp_path, monkeypatch, capsy
 
 
 def check_transcripts(page):
-    """Output that ends in ... is cut short. Figures may differ a little from machine to machine."""
+    """A line of ... stands for any output. Figures may differ a little from machine to machine."""
     steps = "".join(TRANSCRIPT.findall(text_of(page))).split("$ maxmargin ")[1:]
     assert steps
     for step in steps:
@@ -81,8 +81,9 @@ def check_transcripts(page):
         result = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
         assert result.exit_code == 0, result.output
         printed = result.output.splitlines()
-        if shown[-1:] == ["..."]:
-            shown, printed = shown[:-1], printed[: len(shown) - 1]
+        if "..." in shown:
+            cut = shown.index("...")
+            del shown[cut], printed[cut : len(printed) - len(shown) + cut]
         for promised, line in zip(shown, printed, strict=True):
             assert NUMBER.sub(" ", promised).split() == NUMBER.sub(" ", line).split()
             assert figures_in(promised) == pytest.approx(figures_in(line), rel=0.02, abs=1e-5)

@@ -9,7 +9,7 @@ import operator
 import re
 import sys
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from math import inf, isfinite
 from typing import Any, cast
@@ -45,6 +45,9 @@ class Listed:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.values)
 
     def __getitem__(self, row: int) -> Any:
         return self.values[row]
@@ -115,8 +118,8 @@ class Listed:
     def replace_strict(self, old: "Listed", new: "Listed", default: None) -> "Listed":
         return self.each(dict(zip(old.values, new.values, strict=True)).get)
 
-    def filter(self, mask: "Listed") -> "Listed":
-        return Listed([one for one, keep in zip(self.values, mask.values, strict=True) if keep])
+    def filter(self, mask: Iterable[Any]) -> "Listed":
+        return Listed([one for one, keep in zip(self.values, mask, strict=True) if keep])
 
     def drop_nulls(self) -> "Listed":
         return Listed([one for one in self.values if one is not None])

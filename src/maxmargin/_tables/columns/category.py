@@ -206,8 +206,7 @@ class Category(Feature):
     def strangers(self, cells: Cells, values: Indices) -> tuple[int, list[str]]:
         if (values >= 0).all():
             return 0, []
-        words = cells.words  # a Series or a `Listed`, each of which takes a mask of its own type
-        unseen = words.filter(type(words)(values < 0)).drop_nulls()
+        unseen = cells.words.filter(values < 0).drop_nulls()
         return len(unseen), unseen.unique(maintain_order=True).to_list()[: EXAMPLES + 1]
 
     def strangeness(self, examples: str) -> str:

@@ -25,7 +25,9 @@ RELEASES = sorted(Path(__file__).parent.glob("release_*"))
 METHODS = ["predict", "decision_function", "predict_proba", "predict_log_proba"]
 # The documented part of a table model. Its other members are internal.
 TABLE_ATTRIBUTES = ["classes_", "target", "positive", "threshold", "feature_names"]
-TABLE_MEMBERS = [*METHODS[:3], *TABLE_ATTRIBUTES, "columns", "estimator"]
+TABLE_ATTRIBUTES += ["warnings", "notes"]
+TABLE_METHODS = [*METHODS[:3], "reasons", "drift", "evaluate", "explain", "report", "export"]
+TABLE_MEMBERS = [*TABLE_METHODS, *TABLE_ATTRIBUTES, "validation", "columns", "estimator"]
 
 
 def read(path):
@@ -78,6 +80,7 @@ def python_names(table_model):
         "gradient_descent()": textbook.gradient_descent(cost, [0, 0, 0], steps=1),
         "newtons_method()": textbook.newtons_method(cost, [0, 0, 0], steps=1),
         "certificate_": on_path.certificate_,
+        "inference()": maxmargin.inference(maxmargin.LogisticRegression().fit(X, y), X, y),
     }
     try:
         maxmargin.LinearSVM(C=np.inf).fit(X, y)
@@ -230,5 +233,7 @@ def behaviour(model, release, form):
         **{name: plain(getattr(model, name)) for name in TABLE_ATTRIBUTES},
         "columns": [[one.name, plain(one.role), one.detail] for one in model.columns],
         "estimator": estimator_state(model.estimator),
+        "validation": {k: plain(v) for k, v in (model.validation or {}).items() if k != "method"},
         **answers(model, frame),
+        **({} if model.averages is None else {"reasons": model.reasons(frame)}),
     }

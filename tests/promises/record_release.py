@@ -51,6 +51,9 @@ ESTIMATORS = {
     "margin_perceptron_ovr": (mm.MarginPerceptron(), "frame", "colour"),
     "perceptron": (mm.Perceptron(), "array", "apart"),
     "perceptron_averaged": (mm.Perceptron(average=True), "frame", "colour"),
+    "svm_bounded": (mm.LinearSVM(lower_bounds={"b": 0}, penalty_factor=[1, 2, 3]), "frame", "two"),
+    "svm_multilabel": (mm.LinearSVM(probability=True, cv=2), "array", ["apart", "flag"]),
+    "logistic_multilabel": (mm.LogisticRegressionCV(Cs=[1.0], cv=2), "sparse", ["apart", "flag"]),
 }
 # Classes 3 and 1 always tie, so the answers show whether the file's order of them is kept.
 LIBLINEAR = (
@@ -85,8 +88,28 @@ FITS = {
         "new_table.csv",
         "new_table.csv",
     ),
+    "table_curves": (
+        f"{TABLE} --target left --role tier=ignored --role note=ignored --curves --pairs 1 "
+        "--monotone fee=up -C 1",
+        "new_table.csv",
+        "new_table.csv --reasons 2",
+    ),
+    "table_sampled": (
+        f"{TABLE} --target left --role tier=ignored --role note=ignored --group member_id "
+        "--time joined --weight age --loss logistic -C inf",
+        "new_table.csv",
+        "new_table.csv",
+    ),
 }
-EXPORTS = ["svm", "svm_sparse", "svm_calibrated_ovr", "table_ovo", "table_raw"]
+EXPORTS = [
+    "svm_multilabel",
+    "table_curves",
+    "svm",
+    "svm_sparse",
+    "svm_calibrated_ovr",
+    "table_ovo",
+    "table_raw",
+]
 REPORTS = [
     "fit data/two.svm",
     "fit data/three.svm --loss logistic --penalty l1",
@@ -95,6 +118,9 @@ REPORTS = [
     "evaluate models/cli_svm.model data/two.svm",
     "evaluate models/table_two.model data/table.csv",
     "evaluate models/table_three.model data/table.csv",
+    "evaluate models/table_sampled.model data/table.csv",
+    "explain models/table_curves.model",
+    "explain models/table_sampled.model",
     "explain models/cli_svm.model",
     "explain models/table_two.model",
     "explain models/table_two.model data/new_table.csv --row 1",
@@ -186,6 +212,8 @@ def fitted_estimators(here):
     path = mm.regularization_path(mm.LinearSVM(warm_start=True), X, y, [0.1, 0.2, 0.4, 0.8])
     yield "svm_from_path", path[-1], "array", "two"
     yield "svm_from_dask", mm.LinearSVM().fit(da.from_array(X, chunks=(9, -1)), y), "array", "two"
+    updated = mm.LogisticRegression().fit(X[:9], y[:9], prior=mm.LogisticRegression().fit(X, y))
+    yield "logistic_from_prior", updated, "array", "two"
     Path("models/liblinear.txt").write_text(LIBLINEAR)
     yield "logistic_from_liblinear", mm.load("models/liblinear.txt"), "array", "three"
     Path("models/liblinear.txt").unlink()
@@ -215,6 +243,9 @@ def record_models(here):
             "command": command,
             "csv": see.printed(command),
         }
+    table = mm.load("models/table_two.model")
+    Path("pickles/table_two.pickle").write_bytes(pickle.dumps(table))
+    pickles["table_two"] = {key: models["table_two"][key] for key in ("form", "behaviour")}
     write_record("models.json", models)
     write_record("pickles.json", pickles)
 

@@ -68,7 +68,7 @@ def test_a_pickle_gives_the_same_answers(key):
     assert_as_recorded(unpickled(*key), key[0], PICKLES[key])
 
 
-@pytest.mark.parametrize("key", PICKLES, ids=see.label)
+@pytest.mark.parametrize("key", [key for key in PICKLES if "labels" in PICKLES[key]], ids=see.label)
 @pytest.mark.filterwarnings("ignore:The best C")
 def test_a_pickle_can_be_saved_and_fitted_again(key, tmp_path):
     model, entry, file = unpickled(*key), PICKLES[key], tmp_path / "model"

@@ -204,6 +204,8 @@ def test_without_a_header_keys_are_numbers_in_any_order():
     scores, cells = fit(frame, target="13").model.decision_function, list(enumerate(X[0]))[::-1]
     for name in int, str, "column_{}".format, lambda j: f"#{j + 1}":
         assert scores({name(j): cell for j, cell in cells}) == scores(frame)[0]
+    with pytest.raises(ValueError, match="lacks 1 column that the model needs: '#6'"):
+        scores({j: 1.0 for j in range(13) if j != 5})
     with pytest.raises(ValueError, match="the training table had no header"):
         scores(dict(zip("abcdefghijkl", X[0], strict=True)))
     assert scores(pd.DataFrame(X[:1], columns=[*"lkjihgfedcba"])) == scores(frame)[0]

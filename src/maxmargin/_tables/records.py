@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
 from maxmargin._readers.cells.spelling import may_be_ambiguous
 from maxmargin._readers.cells.typed import cell_of, is_nested, spelled
 from maxmargin._readers.tables.listed_tables import heading_table, table_of_values
@@ -63,16 +61,19 @@ class RecordReader:
 
     def _match(self, keys: tuple[Any, ...]) -> list[int]:
         """The keys' places, in the order of `_cells`. An error's text lacks its subject."""
-        numbered = [_NUMBERED.fullmatch(str(key)) for key in keys]
-        numbers = [int(match[1]) for match in numbered if match]
-        is_numbered = len(numbers) == len(keys)  # then the numbers give their order
-        order = np.argsort(numbers).tolist() if is_numbered else range(len(keys))
-        table = heading_table([keys[place] for place in order] or ["?"], "")
-        if not (self._heading.named or is_numbered):
+        labels, order = list(keys), list(range(len(keys)))
+        numbers = [int(match[1]) for key in keys if (match := _NUMBERED.fullmatch(str(key)))]
+        if keys and len(numbers) == len(keys):  # then they give the order, and JSON does not
+            order.sort(key=numbers.__getitem__)
+            if not self._heading.named and max(numbers) - min(numbers) >= len(keys):
+                shift = min(numbers) == 0
+                labels = [f"#{one + shift}" for one in numbers]  # some are left out
+        elif not self._heading.named:
             raise ValueError(
                 " has names, but the training table had no header. Give the columns' numbers as "
                 "keys, or a frame with the columns in their order."
             )
+        table = heading_table([labels[place] for place in order] or ["?"], "")
         needed = [one.name for one in self._features]
         found = match_columns(table, self._heading, needed, self._optional)
         places = {name: order[position - 1] for position, name in table.positions.items()}

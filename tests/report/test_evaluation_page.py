@@ -29,6 +29,8 @@ def test_rows_of_one_class_with_empty_columns_still_get_a_page(tmp_path):
     later.write_csv(tmp_path / "later.csv")
     page = LaterPage(model, tmp_path / "later.csv", tmp_path / "page.html")
     assert "all of one class" in page.text("verdict")
+    assert "With no columns it would be 0." in page.text("verdict")
+    assert "0 of the 0" not in page.text("answers")
     assert "ranking" not in page.sections
     assert str(tmp_path) not in page.html
 

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from generated_tables import blobs, fit, members
 
-from maxmargin import LogisticRegression, fit_table, load, save
+from maxmargin import LinearSVM, LogisticRegression, fit_table, load, save
 from maxmargin._api import arguments
 from maxmargin._models.model_file.archive import read_model, write_model
 from maxmargin._readers.tables import reading
@@ -102,6 +102,79 @@ def test_nor_do_the_rows_that_the_model_knows_by_heart():
     for table in old, new, pl.concat([old, new]):
         result = drift_of(model, table)
         assert (result["warnings"], result["score"]["status"]) == ([], "stable")
+
+
+@pytest.mark.parametrize(("seed", "C"), [(0, 100.0), (1, 1e4)])
+def test_nor_do_weights_that_are_larger_than_those_of_the_folds(seed, C):
+    """Its rows are only just separable, and any fold's are easily so."""
+    rng = np.random.default_rng([seed, 300, 100])
+    X = rng.normal(size=(6300, 100))
+    frame, y = pl.from_numpy(X), rng.logistic(size=300) < 2 * X[:300, 0]
+    result = drift_of(fit(frame[:300].with_columns(y=y), LinearSVM(C=C)).model, frame[300:])
+    assert (result["warnings"], result["score"]["status"]) == ([], "unclear")
+
+
+@pytest.mark.parametrize("request_", [{"group": "who"}, {}, {"weight": "w"}], ids=str)
+def test_nor_does_a_value_that_only_one_case_has(request_):
+    rng = np.random.default_rng(0)
+    sizes = np.r_[30, np.ones(200, int)] if "weight" in request_ else np.r_[12, np.full(22, 4)]
+
+    def drawn(sizes):
+        x, z = rng.normal(size=(2, len(sizes)))
+        frame = pl.DataFrame({"x": x, "z": z, "w": sizes, "who": named(range(len(sizes)))})
+        copies = frame[np.repeat(np.arange(len(sizes)), sizes)]
+        return (frame if "weight" in request_ else copies).select("x", "z", *request_.values())
+
+    model = fitted(training := drawn(sizes), **request_)
+    assert not np.isclose(model.summary.columns["x"][0].cuts, training[0, "x"]).any()
+    assert drift_of(model, drawn(np.tile(sizes, 200)))["warnings"] == []
+
+
+def test_a_gap_in_one_group_is_one_gap():
+    x, who = np.random.default_rng(0).normal(size=20).repeat(5), np.arange(100) // 5
+    frame = pl.DataFrame({"x": x, "who": named(who)})
+    later = frame[:20].with_columns(pl.when(pl.col("who") != "n0").then("x"))
+    result = drift_of(fitted(frame, group="who"), later)
+    assert (result["warnings"], "empty in 5 rows" in result["notes"][0]) == ([], True)
+
+
+def answers(rng, rows):
+    return dict(zip("xab", rng.binomial(4, 0.5, (3, rows)) - 2.0, strict=True))
+
+
+def often_blank(rng, rows):
+    return dict(zip("xa", rng.normal(size=(2, rows)) * (rng.random(rows) < 0.6), strict=True))
+
+
+@pytest.mark.parametrize("drawn", [answers, often_blank])
+def test_rows_that_are_alike_by_nature_are_separate_cases(drawn):
+    rng = np.random.default_rng(0)
+    model, later = fitted(drawn(rng, 2000)), pl.DataFrame(drawn(rng, 20))
+    assert drift_of(model, later)["warnings"] == []
+    assert shifted(drift_of(model, later.with_columns(pl.col("a") + 2))) == {"a"}
+
+
+def test_the_copies_of_a_join_are_one_case():
+    frame = pl.from_numpy(np.random.default_rng(0).normal(size=(204, 2)).repeat(10, 0), ["x", "z"])
+    result = drift_of(fitted(frame[40:]), frame[:40])
+    assert (result["columns"]["x"]["status"], result["warnings"]) == ("unclear", [])
+
+
+def test_new_units_show_in_a_column_that_is_mostly_zero():
+    rng = np.random.default_rng(0)
+    gains = rng.lognormal(8, 1, 2000) * (rng.random(2000) < 0.1)
+    frame = pl.DataFrame({"x": rng.normal(size=2000), "gain": gains})
+    model, later = fitted(frame[:1000]), frame[1000:]
+    assert drift_of(model, later)["warnings"] == []
+    assert shifted(drift_of(model, later.with_columns(pl.col("gain") / 1000))) == {"gain"}
+
+
+def test_columns_named_by_their_positions_are_matched_in_silence(tmp_path):
+    X = np.random.default_rng(0).normal(size=(100, 2))
+    frame, y = pl.from_numpy(X), X[:, 0] > 0
+    assert drift_of(fit(frame.with_columns(y=y)).model, frame)["warnings"] == []
+    model = fit(pl.from_numpy(X, ["b", "a"]).with_columns(y=y)).model
+    assert "matched by position" in drift_of(model, frame)["warnings"][0]
 
 
 @pytest.mark.parametrize(
@@ -232,6 +305,16 @@ def test_many_shifted_columns_share_a_warning():
     frame = pl.from_numpy(X).with_columns(x=X[:, 0] + X[:, 1] ** 2)
     said = drift_of(fitted(frame), frame.select(pl.all().abs() / 4))["warnings"]
     assert said[10].startswith("5 more columns shifted too")
+
+
+@pytest.mark.parametrize(("cell", "kind"), [(1e6, "warnings"), (None, "notes")])
+def test_so_do_many_columns_with_odd_values(cell, kind):
+    frame = pl.from_numpy(np.random.default_rng(0).normal(size=(300, 14)), [*"abcdefghijklmx"])
+    rows = pl.int_range(pl.len())
+    odd = (pl.when(rows > (one == "x")).then(one).otherwise(cell) for one in frame.columns)
+    said = drift_of(fitted(frame), frame.select(odd))[kind]
+    assert said[9].startswith("Column 'x'")  # which has the most
+    assert said[10:] == ["There are gaps or odd values in 4 more columns: 'j', 'k', 'l', 'm'."]
 
 
 def test_a_file_in_batches_and_a_loaded_model_give_the_same(model, tmp_path, monkeypatch):

@@ -56,7 +56,9 @@ def area(under_curve: float | None) -> str:
 
 def significant(error: float) -> str:
     """To three digits, since a rare class has small errors."""
-    return f"{error:#.3g}" if error >= 1e-4 else "<0.0001"
+    if error < 1e-4:
+        return "<0.0001" if error else "0"
+    return f"{error:#.3g}"
 
 
 def signed(weight: float) -> str:

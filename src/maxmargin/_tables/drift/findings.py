@@ -20,7 +20,7 @@ NO_SUMMARY = (
     "Fit the table again for one."
 )
 _FALSE_ALARMS = 0.001  # of tables from the training population; the scales share it equally
-_MOST_DESCRIBED = 10  # shifted columns. Any others share one warning.
+_MOST_DESCRIBED = 10  # columns, in each kind of message. Any others share one.
 
 
 @dataclass
@@ -62,18 +62,19 @@ def findings_of(drift: Drift) -> Drifted:
         found.score = Shift.of(drift.score, scales, weighing.size, level)
 
     explained = set()
+    warnings: list[tuple[Watched, str]] = []
+    notes: list[tuple[Watched, str]] = []
     for column in drift.columns:
         name, company = column.feature.name, companies.get(column.feature.name)
         found.columns[name] = shift = company and _shift_of(column, company)
+        is_in_rest = shift and (shift.rest_has_grown or column.gaps == drift.rows)
         for words, is_warning, is_of_rest in remarks_on(column, drift.rows, company):
-            (found.warnings if is_warning else found.notes).append(words)
-            if (
-                is_warning
-                and is_of_rest
-                and shift
-                and (shift.rest_has_grown or column.gaps == drift.rows)
-            ):
+            (warnings if is_warning else notes).append((column, words))
+            if is_warning and is_of_rest and is_in_rest:
                 explained.add(name)
+    most = _MOST_DESCRIBED if model.summary else len(drift.columns)
+    found.warnings += _of_odd_values(warnings, most)
+    found.notes += _of_odd_values(notes, most)
     shifted = [one for one in found.ranked() if one[1].status == SHIFTED]
     found.warnings += _of_columns([one for one in shifted if one[0] not in explained])
     if found.score and found.score.status == SHIFTED:
@@ -109,6 +110,18 @@ def _shift_of(column: Watched, company: Company) -> Shift:
     if shift.status == SHIFTED and shift.grown == len(shift.cuts) and has_moved_on(column, company):
         return shift._replace(status=MOVED_ON)
     return shift
+
+
+def _of_odd_values(remarks: list[tuple[Watched, str]], most: int) -> list[str]:
+    """The columns with the most odd cells keep their remarks, which stay in order."""
+    cells = {one.feature.name: one.odd_cells for one, _ in remarks}
+    others = sorted(cells, key=cells.__getitem__, reverse=True)[most:]
+    described = cells.keys() - others
+    messages = [words for one, words in remarks if one.feature.name in described]
+    if others:
+        columns = counted(len(others), "more column")
+        messages.append(f"There are gaps or odd values in {columns}: {listed(others)}.")
+    return messages
 
 
 def _of_columns(shifted: list[tuple[str, Shift]]) -> list[str]:

@@ -17,9 +17,8 @@ from maxmargin._tables.population.noise import chance_of_rise
 from maxmargin._tables.population.tails import Tail
 from maxmargin._wording import counted, listed, quoted
 
-_MANY = (
-    0.2  # a share of the rows that is worth a warning however few they are, if none was expected
-)
+_MANY = 0.2  # a share of the rows that is worth a warning in a short table, if none was expected
+_SEVERAL = 1.5  # units
 _RISE = 2.0  # times the expected share, which is a large rise
 # A far number gets a note below this chance. A table longer than the training table is bound to
 # have some, so there it takes a chance below so many times the level of a warning.
@@ -48,7 +47,11 @@ class Company(NamedTuple):
         return share >= _RISE * expected and chance_of_rise(expected, share, *units) < self.level
 
     def is_alarming(self, rows: int, expected: float = 0.0) -> bool:
-        return self.has_risen(rows, expected) or (not expected and rows >= _MANY * self.rows)
+        share = rows / self.rows
+        # One group is one case, however many rows it has.
+        are_many = share * self.shift.now.units > _SEVERAL or _MANY * self.rows <= 1.0
+        is_news = not expected and (share == 1.0 or (share >= _MANY and are_many))
+        return is_news or self.has_risen(rows, expected)
 
     def chance(self, number: Number, value: float) -> float:
         """That some row lies so far out, or 1 if that is not far."""

@@ -40,7 +40,8 @@ class Shift(NamedTuple):
             then = histogram.nearest_to(now)
             psi, status = float(stability_terms(then, now).sum()), STABLE
             if psi >= LARGE:
-                status = SHIFTED if chance_of_shift(then, now) < level else UNCLEAR
+                chance = max(chance_of_shift(one, now) for one in histogram.allowed(now))
+                status = SHIFTED if chance < level else UNCLEAR
             shifts.append(cls(psi, status, scale, histogram.cuts, then, now))
         return max(shifts, key=cls.rank)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from maxmargin._readers.tables.listed_tables import heading_table
 from maxmargin._readers.text_table import TextTable
 from maxmargin._tables.columns.cells import Cells, cells_of
 from maxmargin._tables.columns.encoding import Inputs
@@ -44,6 +45,11 @@ class Watched:
     past_the_end: int = 0  # of one that moves on
     lowest: float = np.inf  # of those two kinds of number
     highest: float = -np.inf
+
+    @property
+    def odd_cells(self) -> int:
+        gaps = 0 if self.feature.has_gaps else self.gaps
+        return gaps + max(self.strangers, self.past_the_end * self.moves_on)
 
     def add(self, cells: Cells, values: Values, weights: Floats | None) -> None:
         feature = self.feature
@@ -86,9 +92,7 @@ class Drift:
         scores = model.decision.scores(model.raw_scores(inputs))
         found, options = model.find(table), model.options_for(table)
         self.rows += inputs.rows
-        self.by_position = table.has_header != model.heading.named and any(
-            name != own for name, own in found.items()
-        )
+        self.by_position = _is_by_position(model, table, found)
         ruled = replace(table, options=options)
         weights = self.weighing.add(ruled, found) if self.weighing else None
         columns = cells_of(table, [found[one.name] for one in inputs.features], options)
@@ -103,3 +107,10 @@ class Drift:
                 own.sum() if weights is None else (own * weights).sum() for own in chances.T
             ]
         return scores
+
+
+def _is_by_position(model: Predictor, table: TextTable, found: dict[str, str]) -> bool:
+    if table.has_header == model.heading.named or all(name == own for name, own in found.items()):
+        return False
+    # Names such as column_0 say no more than their positions, so nothing was assumed.
+    return not model.summary or table.has_header or heading_table([*found], "").has_header

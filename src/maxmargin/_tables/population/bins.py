@@ -4,6 +4,7 @@ Bin k reaches from above cut k - 1 up to cut k. After the last of those comes on
 rest. A cut is a round number or lies beside a value that many rows share, so it gives no row away.
 """
 
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +13,7 @@ from maxmargin._tables.columns.scales import Marks, Scale
 from maxmargin._types import Array, Floats, Indices, Mask
 
 _OF_QUANTITIES, _OF_LEVELS = 10, 20  # bins, beside those of the commonest values
+_OF_THE_REST = 4  # bins at least, however little the commonest quantities leave
 _FEW_LEVELS = 30  # so many get a bin each
 _ROWS_A_BIN, _ROWS_A_VALUE = 10, 5  # at least, for a range and for a value in a bin of its own
 _LEEWAY = 0.002  # the share of the rows by which a cut may move to be round
@@ -19,8 +21,10 @@ _HAIR = 1e-12  # how far, as a share of its size, a value may be off and still b
 _TINY = 1e-300
 
 
-def cuts_for(scale: Scale, values: Floats, masses: Floats, rows: float) -> Floats:
-    """From distinct values, in order, of so many rows."""
+def cuts_for(
+    scale: Scale, values: Floats, masses: Floats, rows: float, are_shared: Callable[[Floats], Mask]
+) -> Floats:
+    """From distinct values, in order, of so many rows. Only a shared one can be common."""
     if not len(values):
         return np.empty(0)
     shares = masses / masses.sum()
@@ -30,13 +34,16 @@ def cuts_for(scale: Scale, values: Floats, masses: Floats, rows: float) -> Float
     if is_few and scale.levels is not None:
         return np.arange(size - 1.0)
     is_common = (shares * rows >= _ROWS_A_VALUE) & (is_few | (shares >= 1.0 / most))
+    is_common[is_common] = are_shared(values[is_common])
 
-    bins, ends = int(np.clip(rows // _ROWS_A_BIN, 1, most)), shares.cumsum()
-    marks = np.arange(1, bins) / bins
-    if len(common := values[is_common]):
+    common, rest = values[is_common], np.where(is_common, 0.0, shares)
+    if scale.levels is None and 0.0 < rest.sum() < _OF_THE_REST / most:  # such as beside many zeros
+        ends, marks = rest.cumsum() / rest.sum(), _marks(rows * rest.sum(), _OF_THE_REST)
+    else:
+        ends, marks = shares.cumsum(), _marks(rows, most)
         halves = shares[is_common] / 2.0
         apart = np.abs(marks[:, None] - (ends[is_common] - halves)) - halves
-        marks = marks[(apart > 0.5 / bins).all(axis=1)]
+        marks = marks[(apart > 0.5 / (len(marks) + 1)).all(axis=1)]
     first, last = ends.searchsorted(marks - _LEEWAY), ends.searchsorted(marks + _LEEWAY) + 1
     first, last = first[last < len(values)], last[last < len(values)]
     if scale.levels is not None:
@@ -46,6 +53,12 @@ def cuts_for(scale: Scale, values: Floats, masses: Floats, rows: float) -> Float
     return np.unique(
         np.concat([_roundest(values[first], values[last]), common - hair, common + hair])
     )
+
+
+def _marks(rows: float, most: int) -> Floats:
+    """The shares of the rows that lie below each cut."""
+    bins = int(np.clip(rows // _ROWS_A_BIN, 1, most))
+    return np.arange(1, bins) / bins
 
 
 def _roundest(lows: Floats, highs: Floats) -> Floats:

@@ -9,15 +9,18 @@ from maxmargin._tables.columns.encoding import Dataset
 from maxmargin._tables.columns.number import Number
 from maxmargin._tables.columns.scales import Marks, Scale
 from maxmargin._tables.population.bins import cuts_for, places_among, tally
+from maxmargin._tables.population.copies import cases_in
 from maxmargin._tables.population.noise import Design, Shares, Size, stability_terms
 from maxmargin._tables.population.scores import score_marks, score_scales
 from maxmargin._tables.population.summary import Histogram, Summary
 from maxmargin._tables.population.tails import Tail
-from maxmargin._types import Array, Floats, Indices
+from maxmargin._types import Array, Floats, Indices, Mask
 
 # Where levels seen once stand for the unseen, the shares have up to this much more variance.
 _GOOD_TURING = 3.0
 _CLINGING_UNITS = 100.0  # what any number of scores is worth, at the worst
+_WIDENING = 1.5  # how much more new rows' scores may spread, for each root of the clinging
+_SEVERAL = 1.5  # groups, by their effective number
 
 
 class Scored(NamedTuple):
@@ -55,6 +58,17 @@ class _View(NamedTuple):
         rows = marks.of_rows(np.arange(len(groups)))
         return Design.of(places_among(cuts, marks), rows, self.masses, groups, size)
 
+    def are_shared(self, values: Floats) -> Mask:
+        """Whether each is more than one group's own, or one heavy row's. Such never come again."""
+        (shares, groups, size), marks = self
+        if marks.numbers.dtype.kind == "i" or size.is_nearly(len(groups)):
+            return np.ones(len(values), bool)
+        holders = (marks.numbers == one for one in values)
+        return np.array(
+            [own.any() and Size.of(shares[own], groups[own]).groups > _SEVERAL for own in holders],
+            bool,
+        )
+
 
 def summary_of(
     data: Dataset, classes: Array, decision: Decision, scorings: list[Scored], has_groups: bool
@@ -63,6 +77,8 @@ def summary_of(
 
     `has_groups` says whether the user named them. Any others are copies of a row.
     """
+    if not has_groups:
+        data = data._replace(groups=cases_in(data))
     sample, counts = _Sample.of(data), np.maximum(data.weights_or_ones, 1.0)
     columns, tails = {}, {}
     for feature, values in data.inputs.columns():
@@ -81,11 +97,12 @@ def summary_of(
         [_View(_Sample.of(data, rows), marks) for marks in score_marks(decision, scores)]
         for rows, scores in scorings
     ]
-    of_score = list(map(_doubted, map(_histogram, score_scales(decision, classes), *views)))
+    of_score = list(map(_histogram, score_scales(decision, classes), *views))
+    if len(scorings) > 1:
+        of_score = _doubted(of_score, data, decision, *scorings)
     rates = sample.shares @ decision.probabilities(scorings[0].scores)
 
-    copies = len(data.groups) / np.count_nonzero(np.bincount(data.groups))
-    rows_a_group = max(float(sample.size.rows / sample.size.groups if has_groups else copies), 1.0)
+    rows_a_group = max(float(sample.size.rows / sample.size.groups), 1.0)
     return Summary(columns, of_score, tails, rates, rows_a_group, data.is_in_pieces)
 
 
@@ -94,18 +111,40 @@ def _histogram(
 ) -> Histogram:
     """From the rows as the model knows them, and then any view of them as new to it."""
     size, (values, masses) = views[-1].sample.size, spread or _distribution(*views)
-    cuts = cuts_for(scale, values, masses, size.rows * masses.sum())
+    cuts = cuts_for(scale, values, masses, size.rows * masses.sum(), views[-1].are_shared)
     shares = np.array([tally(cuts, marks, sample.shares) for sample, marks in views])
     design, is_estimate = views[-1].design(cuts), shares[-1, -1] > shares[0, -1]
     units = design.units(size) / (_GOOD_TURING if is_estimate else 1.0)
     return Histogram(cuts, shares[:1] if (shares == shares[0]).all() else shares, units, design)
 
 
-def _doubted(histogram: Histogram) -> Histogram:
-    """The more a model clings to its rows, the less fits to other rows show how it scores."""
-    own, new = (Shares(one, histogram.units) for one in histogram.shares[[0, -1]])
-    clinging = min(float(stability_terms(own, new).sum()), 1.0)
-    return histogram._replace(units=1.0 / (1.0 / histogram.units + clinging / _CLINGING_UNITS))
+def _doubted(
+    histograms: list[Histogram], data: Dataset, decision: Decision, own: Scored, held_out: Scored
+) -> list[Histogram]:
+    """The more a model clings to its rows, the less fits to other rows show how it scores.
+
+    Above all its weights may be larger than theirs. So the held-out scores are also kept widened,
+    about the centre of its own and at least as far as those spread.
+    """
+    (centre, own_spread), (mean, spread) = (_moments(data, one) for one in (own, held_out))
+    doubted, shares = [], _Sample.of(data, held_out.rows).shares
+    for k, one in enumerate(histograms):
+        if len(one.shares) > 1:
+            clinging = float(stability_terms(*(Shares(row, one.units) for row in one.shares)).sum())
+            factor = max(1.0 + _WIDENING * clinging**0.5, own_spread / spread if spread else 1.0)
+            marks = score_marks(decision, centre + factor * (held_out.scores - mean))[k]
+            units = 1.0 / (1.0 / one.units + min(clinging, 1.0) / _CLINGING_UNITS)
+            widened = tally(one.cuts, marks, shares)
+            one = one._replace(shares=np.vstack([one.shares, widened]), units=units)
+        doubted.append(one)
+    return doubted
+
+
+def _moments(data: Dataset, scored: Scored) -> tuple[Floats, float]:
+    """The scores' mean, and their mean distance from it."""
+    shares = _Sample.of(data, scored.rows).shares
+    mean = shares @ scored.scores
+    return mean, float(np.mean(shares @ np.abs(scored.scores - mean)))
 
 
 def _distribution(*views: _View) -> tuple[Floats, Array]:

@@ -25,18 +25,27 @@ class Histogram(NamedTuple):
     """A model knows its own rows too well: their levels, their words, and which side they are on.
 
     Where that shows, a second row of `shares` has the training rows as if they were new to it.
+    A score then has a third, with those spread as widely as new rows' might be.
     """
 
     cuts: Floats
-    shares: Floats  # (1 or 2, bins)
+    shares: Floats  # (1 to 3, bins)
     units: float
     design: Design
 
     def nearest_to(self, later: Shares) -> Shares:
         """A later table may hold training rows, new ones, or any mixture."""
-        if len(self.shares) == 1:
-            return Shares(self.shares[0], self.units)
-        mixtures = Shares(np.linspace(self.shares[1], self.shares[0], _MIXTURES), self.units)
+        return self._nearest_mixture(self.shares[:2], later)
+
+    def allowed(self, later: Shares) -> list[Shares]:
+        """The nearest shares to these that the training population might give."""
+        ends = [self.shares[:2], *[self.shares[1:]] * (len(self.shares) > 2)]
+        return [self._nearest_mixture(own, later) for own in ends]
+
+    def _nearest_mixture(self, ends: Floats, later: Shares) -> Shares:
+        if len(ends) == 1:
+            return Shares(ends[0], self.units)
+        mixtures = Shares(np.linspace(ends[1], ends[0], _MIXTURES), self.units)
         best = stability_terms(mixtures, later).sum(axis=1).argmin()
         return Shares(mixtures.shares[best], self.units)
 
@@ -100,7 +109,7 @@ def _is_sound(state: dict[str, Any], numbers: int, classes: int) -> bool:
     sizes, tails = state["sizes"], state["tails"]
     return (
         is_array(sizes, "i", len(sizes), 2)
-        and bool((sizes >= [1, 2]).all() and (sizes[:, 0] <= 2).all())
+        and bool((sizes >= [1, 2]).all() and (sizes[:, 0] <= 3).all())
         and is_finite(state["cuts"], (sizes[:, 1] - 2).sum())
         and is_finite(state["shares"], sizes.prod(axis=1).sum())
         and is_finite(state["noise"], len(sizes), 1 + len(Design._fields))

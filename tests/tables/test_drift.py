@@ -217,6 +217,14 @@ def test_with_more_classes_the_predictions_are_watched():
     assert "of the rows are called '2'" in result["warnings"][-1]
 
 
+def test_bins_that_are_close_have_labels_of_their_own():
+    x = np.random.default_rng(0).normal(size=300)
+    moments = np.datetime64("2024-01-01", "ms") + (x * 3000).astype(int) * 1000
+    frame = pl.DataFrame({"x": x, "latitude": 51.50735 + x / 1e5, "price": 2e4 + x, "at": moments})
+    for column in drift_of(fitted(frame), frame)["columns"].values():
+        assert len({one["label"] for one in column["bins"]}) == 10
+
+
 def test_a_rare_flag_has_a_bin_of_its_own():
     x = np.random.default_rng(0).normal(size=1000)
     model = fitted({"x": x, "flag": (np.arange(1000) < 3) * 1})

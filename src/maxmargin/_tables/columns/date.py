@@ -14,6 +14,8 @@ from maxmargin._types import Array
 if TYPE_CHECKING:
     from maxmargin._models.sql.query import Query
 
+_SECONDS_A_DAY = 86_400
+
 
 class Date(Number):
     role = "date"
@@ -26,6 +28,10 @@ class Date(Number):
 
     def spelled(self, value: float) -> str:
         return str(np.datetime64(int(value // 1), "D"))
+
+    def spelled_cut(self, cut: float) -> str:
+        moment = str(np.datetime64(round(cut * _SECONDS_A_DAY), "s"))
+        return moment.removesuffix("T00:00:00").replace("T", " ")
 
     def sql(self, query: "Query", options: TableOptions) -> str:
         return sql_cells.days(query, self.name, self.gap_words(options))

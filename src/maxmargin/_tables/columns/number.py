@@ -270,7 +270,11 @@ class Number(Feature):
 
     @property
     def scales(self) -> list[Scale]:
-        return [Scale("value", "of the rows are {}", "missing", self.spelled)]
+        return [Scale("value", "of the rows are {}", "missing", self.spelled_cut)]
+
+    def spelled_cut(self, cut: float) -> str:
+        """In full, since the ends of a bin can differ in only their last digits."""
+        return f"{cut:,.15g}" if abs(cut) >= 1e4 else f"{cut:.15g}"
 
     @property
     def extent(self) -> str:

@@ -121,8 +121,8 @@ def test_the_package_s_fingerprints_hold_no_address(monkeypatch):
     monkeypatch.setitem(fingerprint.__globals__, "repr", spy)
     for path in root.rglob("*.py"):
         source = path.read_text(encoding="utf-8")
-        assert not re.search(r"\bn?jit\b", source), f"{path} should use @kernel"
-        if "\n@kernel" in source:
+        assert not re.search(r"(@|numba.*\b)n?jit\b", source), f"{path} should use @kernel"
+        if re.search(r"_kernels import .*\bkernel\b", source):
             name = ".".join(path.relative_to(root.parent).with_suffix("").parts)
             members = vars(importlib.import_module(name)).values()
             fingerprint([member for member in members if hasattr(member, "py_func")])

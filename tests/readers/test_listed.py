@@ -126,6 +126,3 @@ def test_null_is_unknown_in_logic():
     assert (Listed(left) & Listed(right)).to_list() == (
         pl.Series(left) & pl.Series(right)
     ).to_list()
-    assert (Listed(left) | Listed(right)).to_list() == (
-        pl.Series(left) | pl.Series(right)
-    ).to_list()

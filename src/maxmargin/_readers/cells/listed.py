@@ -63,9 +63,6 @@ class Listed:
         pairs = zip(self.values, other.values, strict=True)
         return Listed([False if b is False else a and b for a, b in pairs])
 
-    def __or__(self, other: "Listed") -> "Listed":
-        return ~(~self & ~other)
-
     def __invert__(self) -> "Listed":
         return self.each(operator.not_)
 
@@ -221,9 +218,6 @@ class _Strings:
 
     def to_lowercase(self) -> Listed:
         return self._each(str.lower)
-
-    def strip_chars(self, characters: str) -> Listed:
-        return self._each(lambda cell: cell.strip(characters))
 
     def strip_chars_end(self) -> Listed:
         return self.replace(r"(?<!\s)\s+$", "")

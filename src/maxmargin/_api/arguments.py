@@ -8,14 +8,13 @@ from typing import Any, TypeAlias
 
 from maxmargin._forks import polars_works
 from maxmargin._messages import Either, Message, Part, Setting, gathered_warnings
-from maxmargin._readers.cells.typed import is_nested
 from maxmargin._readers.sources import DataSource, open_data
-from maxmargin._readers.tables.listed_tables import columns_of, is_frame, table_of_columns
+from maxmargin._readers.tables.listed_tables import is_frame
 from maxmargin._readers.tables.reading import (
     read_frame,
+    read_listed,
     read_table,
     table_batches,
-    with_spelling_rules,
 )
 from maxmargin._readers.text_table import TableOptions, TextTable
 from maxmargin._tables.columns.kind import Role
@@ -57,29 +56,7 @@ def batches_of(data: Any, options: TableOptions, expected: Sequence[str]) -> Ite
         elif is_frame(source) and polars_works():
             yield read_frame(source, options)
         else:
-            yield _listed_table(source, options)
-
-
-def _listed_table(rows: Any, options: TableOptions) -> TextTable:
-    for name in "separator", "quoting", "encoding", "header", "skip", "sheet":
-        if getattr(options, name) is not None:
-            raise ValueError(Message("These rows need no reading. Leave out ", Setting(name), "."))
-    columns = columns_of(rows) if is_frame(rows) else _columns_of_dicts(rows)
-    if not any(values for _, values in columns):
-        raise ValueError("There are no rows.")
-    return with_spelling_rules(table_of_columns(columns, "the input"), options)
-
-
-def _columns_of_dicts(rows: Any) -> list[tuple[Any, list[Any] | None]]:
-    rows = [rows] if isinstance(rows, Mapping) else rows
-    if not (isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows)):
-        raise TypeError(
-            "Give a path, a list of dicts, or a pandas, Polars or Arrow table, not "
-            f"{type(rows).__name__}."
-        )
-    names = dict.fromkeys(name for row in rows for name in row)
-    columns = ((name, [row.get(name) for row in rows]) for name in names)
-    return [(name, None if any(map(is_nested, own)) else own) for name, own in columns]
+            yield read_listed(source, options)
 
 
 def named_columns(**parts: object) -> dict[str, str]:

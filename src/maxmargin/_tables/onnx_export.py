@@ -12,7 +12,7 @@ from maxmargin._tables.probing import probing_table
 def export_table_onnx(path: Path, model: Predictor) -> None:
     """Nothing is written unless the graph answers generated rows as the model does."""
     graph, options, features = Graph(), model.options, model.encoding.features
-    coef, intercept = model.decision.folded_into(model.estimator)
+    coef, intercept = model.decision.folded_into(model.linear)
     check_size(coef)
     shapes = [shape.fitted(coef[:, span]) for shape, span in model.encoding.shape_spans()]
     read = {axis.column for shape in shapes for axis in shape.axes}

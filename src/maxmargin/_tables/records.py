@@ -8,7 +8,7 @@ from typing import Any
 from maxmargin._readers.cells.spelling import may_be_ambiguous
 from maxmargin._readers.cells.typed import cell_of, is_nested, spelled
 from maxmargin._readers.tables.listed_tables import heading_table, table_of_values
-from maxmargin._readers.tables.reading import with_spelling_rules
+from maxmargin._readers.tables.reading import INPUT, with_spelling_rules
 from maxmargin._readers.text_table import TableOptions, TextTable
 from maxmargin._tables.columns.cells import Cells
 from maxmargin._tables.columns.conventions import with_changes
@@ -17,7 +17,6 @@ from maxmargin._tables.columns.kind import Feature, Values
 from maxmargin._tables.columns.matching import Heading, match_columns
 from maxmargin._wording import quoted
 
-_SOURCE = "the input"
 _MOST_KNOWN, _LONGEST_KNOWN = 100_000, 200  # cells that are remembered, and their length
 _MOST_LAYOUTS = 64
 _NUMBERED = re.compile(r"\D*(\d{1,9})")
@@ -35,7 +34,7 @@ class RecordReader:
         self._known: dict[tuple[int, type, str], Any] = {}
         self._places = lru_cache(_MOST_LAYOUTS)(self._match)
 
-    def inputs(self, rows: Sequence[Mapping[Any, Any]], source: str = _SOURCE) -> Inputs:
+    def inputs(self, rows: Sequence[Mapping[Any, Any]], source: str = INPUT) -> Inputs:
         if not rows:
             nothing = table_of_values({one.name: [] for one in self._features}, source)
             return Inputs.of(((one, self._read(one, nothing)) for one in self._features), 0)

@@ -11,7 +11,7 @@ from maxmargin._tables.probing import probing_table
 def table_sql(model: Predictor, dialect: str, table: str) -> str:
     """It is returned only if SQLite answers generated rows as the model does."""
     encoding, features = model.encoding, {one.name: one for one in model.encoding.features}
-    coef, intercept = model.decision.folded_into(model.estimator)
+    coef, intercept = model.decision.folded_into(model.linear)
     check_size(coef)
     shapes = [shape.fitted(coef[:, span]) for shape, span in encoding.shape_spans()]
 

@@ -39,6 +39,19 @@ def columns_of(frame: Any) -> list[tuple[Any, list[Any] | None]]:
     ]
 
 
+def columns_of_dicts(rows: Any) -> list[tuple[Any, list[Any] | None]]:
+    """As `columns_of`. A key that a row lacks is a gap there."""
+    rows = [rows] if isinstance(rows, Mapping) else rows
+    if not (isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows)):
+        raise TypeError(
+            "Give a path, a list of dicts, or a pandas, Polars or Arrow table, not "
+            f"{type(rows).__name__}."
+        )
+    names = dict.fromkeys(name for row in rows for name in row)
+    columns = ((name, [row.get(name) for row in rows]) for name in names)
+    return [(name, None if any(map(is_nested, own)) else own) for name, own in columns]
+
+
 def _polars_values(column: pl.Series) -> list[Any] | None:
     if column.dtype == pl.Time:  # whose text has no fraction of a second
         column = column.cast(pl.String)

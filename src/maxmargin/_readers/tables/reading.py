@@ -17,7 +17,12 @@ from maxmargin._readers.cells.numerals import shows_decimal_comma
 from maxmargin._readers.sources import DataSource
 from maxmargin._readers.tables.delimited import delimited_grids
 from maxmargin._readers.tables.grid_to_table import tables_of_grids
-from maxmargin._readers.tables.listed_tables import columns_of, table_of_columns
+from maxmargin._readers.tables.listed_tables import (
+    columns_of,
+    columns_of_dicts,
+    is_frame,
+    table_of_columns,
+)
 from maxmargin._readers.tables.parquet import parquet_tables
 from maxmargin._readers.tables.typed_columns import as_text, typed_table, with_types_of
 from maxmargin._readers.tables.workbooks import stored_numbers, workbook_grid
@@ -27,7 +32,7 @@ MAX_BYTES = 1 << 31
 BLOCK_BYTES = 1 << 22
 
 _SAMPLE_CELLS = 50_000
-FRAME = "the frame"
+FRAME, INPUT = "the frame", "the input"  # in messages
 _FOR_TEXT = "separator", "quoting", "encoding"
 _FOR_FILES = *_FOR_TEXT, "header", "skip", "sheet"
 _CONVENTIONS = {"decimal_comma": shows_decimal_comma, "day_first": shows_day_first}
@@ -89,6 +94,15 @@ def read_frame(frame: Any, options: TableOptions) -> TextTable:
     if table.cells.is_empty():
         raise ValueError(f"{FRAME} holds no rows.")
     return with_types_of(frame, table)
+
+
+def read_listed(rows: Any, options: TableOptions) -> TextTable:
+    """A frame or some dicts, as one table in lists."""
+    _refuse(_FOR_FILES, options, "These rows need no reading.")
+    columns = columns_of(rows) if is_frame(rows) else columns_of_dicts(rows)
+    if not any(values for _, values in columns):
+        raise ValueError("There are no rows.")
+    return with_spelling_rules(table_of_columns(columns, INPUT), options)
 
 
 def _batches(
